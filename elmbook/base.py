@@ -1,0 +1,224 @@
+"""What the regressor and the classifier share: the path from a table to a fitted readout."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from . import checks, distributed, readout
+from .activations import BOUNDS, Activation
+from .layers import HiddenLayers, Init, draw_layers, layer_widths
+from .linalg.qr import Factor
+from .linalg.rows import Rows, block_slices
+from .linalg.threads import parallel_map
+from .memory import check_memory
+from .scaling import SCALINGS, squeezed_columns
+
+# The scaling, the anchors and an RBM are fitted on at most this many rows, drawn at random.
+SAMPLE_ROWS = 50_000
+
+
+@dataclass(frozen=True)
+class Targets:
+    """The labels of one batch, the map from a block of them to T, and the rows' weights."""
+
+    y: Any
+    encode: Callable[[np.ndarray], np.ndarray]
+    weights: Any
+    earlier: Factor | None  # the rows seen before, with T laid out as ``encode`` does it
+
+
+class BaseELM(BaseEstimator):
+    def __init__(
+        self,
+        n_hidden: int | tuple[int, ...] = 500,
+        *,
+        init: Init = "anchored",
+        scale: float = 1.0,
+        activation: Activation = "sigmoid",
+        alpha: float | str = "loo",
+        cutoff: float | None = None,
+        input_scaling: str | None = "robust",
+        fit_intercept: bool = True,
+        direct_link: bool = False,
+        progress: bool = False,
+        random_state: checks.Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.init = init
+        self.scale = scale
+        self.activation = activation
+        self.alpha = alpha
+        self.cutoff = cutoff
+        self.input_scaling = input_scaling
+        self.fit_intercept = fit_intercept
+        self.direct_link = direct_link
+        self.progress = progress
+        self.random_state = random_state
+
+    @classmethod
+    def paper(cls, n_hidden: int | tuple[int, ...], **changes: Any) -> Self:
+        """Return the model of Huang and Wang (2018), with any parameters changed.
+
+        It has ``init="normal", alpha=0, input_scaling="minmax", fit_intercept=False``.
+        """
+        model = cls(n_hidden, init="normal", alpha=0, input_scaling="minmax", fit_intercept=False)
+        return model.set_params(**changes)
+
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Draw the hidden layers and solve for the output weights. X may be a Dask array."""
+        return self._learn(X, y, sample_weight, streaming=False)
+
+    def hidden_matrix(self, X: ArrayLike) -> np.ndarray:
+        """Return H, with a row for each row of X and a column for each unit or direct link."""
+        return self._map_hidden(X, np.asarray)
+
+    def leverage(self, X: ArrayLike) -> np.ndarray:
+        """Return h(HᵀH + αI)†hᵀ for each row, where H is the training rows' hidden matrix.
+
+        It needs no labels. At α = 0 it is the variance of the row's prediction, in units of the
+        noise variance. Training rows score at most 1; a row far above that is extrapolated.
+        An intercept counts as one more column, of ones, with no penalty.
+        """
+        check_is_fitted(self)
+        return self._map_hidden(X, self._readout.path.leverage)
+
+    def _targets(
+        self, y: Any, weights: Any, earlier: Factor | None, streaming: bool, classes: Any
+    ) -> Targets:
+        raise NotImplementedError
+
+    def _publish(self, beta: np.ndarray, intercept: np.ndarray) -> None:
+        """Set ``coef_`` and ``intercept_`` in scikit-learn's shapes."""
+        raise NotImplementedError
+
+    def _learn(self, X: Any, y: Any, weights: Any, streaming: bool, classes: Any = None) -> Self:
+        widths = self._check_parameters()
+        resuming = streaming and hasattr(self, "_readout")
+        with checks.all_or_nothing(self):
+            X, y, weights = self._check_batch(X, y, weights, reset=not resuming)
+            earlier = self._readout.factor if resuming else None
+            targets = self._targets(y, weights, earlier, streaming, classes)
+            X, y, weights = _weighted_rows(X, targets.y, targets.weights)
+            if earlier is None:
+                check_memory(len(X), X.shape[1], widths)
+                self._draw(X, widths)
+            else:
+                check_memory(earlier.n_rows + len(X), X.shape[1], (earlier.n_columns,))
+            hidden = self.hidden_layers_
+            kind = distributed.DaskRows if distributed.is_dask(X) else Rows
+            rows = kind(X, y, weights, hidden, targets.encode, hidden.widest, self.progress)
+            factor, cleared = readout.factorise(rows, hidden.n_columns)
+            if targets.earlier is not None:
+                factor = targets.earlier.merge(factor)
+            second_pass = not streaming and (self.alpha == "loo" or not cleared)
+            self._readout: readout.Readout = readout.solve(
+                factor,
+                rows if second_pass else None,
+                hidden,
+                self._squeezed,
+                alpha=self.alpha,
+                cutoff=self.cutoff,
+                intercept=bool(self.fit_intercept),
+            )
+            self.report_ = self._readout.report
+            self.alpha_ = self.report_.alpha
+            self._publish(*self._readout.path.coefficients())
+        if self._readout.warning:
+            warnings.warn(self._readout.warning, readout.RankWarning, stacklevel=3)
+        return self
+
+    def _draw(self, X: Any, widths: tuple[int, ...]) -> None:
+        rng = checks.generator(self.random_state)
+        if len(X) > SAMPLE_ROWS:
+            X = X[np.sort(rng.spawn(1)[0].choice(len(X), SAMPLE_ROWS, replace=False))]
+        # One layout for every kind of input, so that sums round alike.
+        X = np.asfortranarray(X, dtype=float)
+        self.hidden_layers_: HiddenLayers = draw_layers(
+            X,
+            widths,
+            rng,
+            init=self.init,
+            scale=self.scale,
+            input_scaling=self.input_scaling,
+            activation=self.activation,
+            direct_link=self.direct_link,
+        )
+        names = list(getattr(self, "feature_names_in_", range(X.shape[1])))
+        fragile = self.input_scaling in ("minmax", "standard")
+        squeezed = squeezed_columns(X, self.hidden_layers_.spread) if fragile else []
+        self._squeezed = [names[j] for j in squeezed]
+
+    def _map_hidden(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        check_is_fitted(self)
+        X = self._check_inputs(X, reset=False)
+        hidden = self.hidden_layers_
+        by_blocks = partial(_by_blocks, hidden, finish)
+        if distributed.is_dask(X):
+            return distributed.map_chunks(by_blocks, X, like=by_blocks(hidden.centre[None]))
+        return by_blocks(X)
+
+    def _check_inputs(self, X: Any, reset: bool) -> Any:
+        if not distributed.is_dask(X):
+            return checks.check_inputs(self, X, reset=reset)
+        X = distributed.chunked_inputs(X)
+        validate_data(self, np.empty((1, X.shape[1])), reset=reset, skip_check_array=True)
+        return X
+
+    def _check_batch(self, X: Any, y: Any, weights: Any, reset: bool) -> tuple[Any, Any, Any]:
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
+        X = self._check_inputs(X, reset)
+
+        def like_X(array: Any, name: str) -> Any:
+            if distributed.is_dask(X):
+                return distributed.aligned(array, X, name)
+            array = np.atleast_1d(np.asarray(array))
+            checks.check_same_length(X=X, **{name: array})
+            return array
+
+        if weights is not None:
+            weights = np.full(len(X), weights) if np.isscalar(weights) else weights
+            weights = distributed.blockwise(checks.check_weights, like_X(weights, "sample_weight"))
+        return X, like_X(y, "y"), weights
+
+    def _check_parameters(self) -> tuple[int, ...]:
+        checks.check_number("scale", self.scale, above=0)
+        if not callable(self.activation):
+            checks.check_choice("activation", self.activation, BOUNDS, "a function")
+        if isinstance(self.alpha, str | None):
+            checks.check_choice("alpha", self.alpha, ("loo", "gcv"), "a number")
+        else:
+            checks.check_number("alpha", self.alpha, at_least=0)
+        checks.check_cutoff(self.cutoff)
+        checks.check_choice("input_scaling", self.input_scaling, SCALINGS)
+        for flag in ("fit_intercept", "direct_link", "progress"):
+            checks.check_choice(flag, getattr(self, flag), (True, False))
+        return layer_widths(self.n_hidden, self.init)
+
+
+def _weighted_rows(X: Any, y: Any, weights: Any) -> list[Any]:
+    """Drop the rows of weight zero, so that they shape neither the scaling nor the anchors."""
+    if weights is None or weights.min() > 0:
+        return [X, y, weights]
+    if weights.max() == 0:
+        raise ValueError("Every sample weight is zero: give some row a positive weight.")
+    return distributed.keep_rows(weights > 0, X, y, weights)
+
+
+def _by_blocks(hidden: HiddenLayers, finish: Callable, X: np.ndarray) -> np.ndarray:
+    like = finish(hidden(X[:1]))
+    result = np.empty((len(X), *like.shape[1:]), like.dtype)
+
+    def fill(rows: slice) -> None:
+        result[rows] = finish(hidden(X[rows]))
+
+    list(parallel_map(fill, block_slices(len(X), hidden.widest)))
+    return result

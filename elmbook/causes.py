@@ -1,0 +1,68 @@
+"""Telling apart the reasons why a hidden matrix is nearly rank-deficient."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+
+def unit_notes(
+    means: np.ndarray, variances: np.ndarray, bounds: tuple[float, float] | None
+) -> list[str]:
+    """Look for saturated, dead and near-constant units among columns within ``bounds``."""
+    m, notes = len(means), []
+    if bounds is not None and np.isfinite(bounds[1]):
+        low, high = bounds
+        p, variances = (means - low) / (high - low), variances / (high - low) ** 2
+        dead = np.minimum(p, 1 - p) < 0.005
+        # p(1 − p) − variance is the mean of h(1 − h), the slope of the sigmoid.
+        saturated = p * (1 - p) - variances < 0.05
+        flat = (variances < 0.025**2) & ~saturated
+    else:
+        dead = saturated = (means == 0) & (variances == 0)
+        flat = variances < (0.05 * means) ** 2
+    if saturated.mean() > 0.5 or dead.mean() > 0.1:
+        notes.append(
+            f"{saturated.sum()} of {m} units are saturated, and {dead.sum()} of those are dead "
+            "(the same on almost every row). Lower `scale`, or use init='anchored'."
+        )
+    if flat.mean() > 0.5:
+        notes.append(
+            f"{flat.sum()} of {m} units are near-constant, so the signal lies in small singular "
+            "values, which a ridge or a cutoff may discard. Raise `scale`."
+        )
+    return notes
+
+
+def crowding_notes(dof: float, n_rows: int) -> list[str]:
+    if dof < n_rows / 3:
+        return []
+    return [
+        f"There are too many units for the rows: {dof:.0f} free parameters for {n_rows} rows. "
+        "Lower `n_hidden`, or raise `alpha`."
+    ]
+
+
+def squeeze_notes(columns: Sequence[object]) -> list[str]:
+    if not columns:
+        return []
+    listed = ", ".join(map(repr, columns[:5])) + (", …" if len(columns) > 5 else "")
+    return [
+        f"An outlier has squeezed input column{'s' * (len(columns) > 1)} {listed}: 98% of the "
+        "rows lie within a tenth of the range. Use input_scaling='robust'."
+    ]
+
+
+def lone_row_notes(H: np.ndarray, means: np.ndarray, variances: np.ndarray) -> list[str]:
+    """Look for an outlier when only H is known: one row that holds most of its variance."""
+    extremes = np.maximum(H.max(axis=0) - means, means - H.min(axis=0))
+    ruled = np.flatnonzero(extremes**2 > len(H) * variances / 2)
+    ruled = ruled[np.ptp(H, axis=0)[ruled] > 0]
+    if len(H) < 20 or len(ruled) == 0:
+        return []
+    counts = np.bincount(np.abs(H[:, ruled] - means[ruled]).argmax(axis=0))
+    if counts.max() <= H.shape[1] / 2:
+        return []
+    return [
+        f"Row {counts.argmax()} holds most of the variance of {counts.max()} columns: an outlier "
+        "may have squeezed the other rows. Scale the inputs robustly."
+    ]

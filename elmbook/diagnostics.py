@@ -1,0 +1,187 @@
+"""The report on a hidden matrix."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from textwrap import fill
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import causes
+from .activations import BOUNDS
+from .checks import check_cutoff, check_table
+from .linalg.qr import EPS, Factor
+from .linalg.rows import Rows
+from .linalg.svd import relative_cutoff, svd
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """How close a matrix H is to losing rank, and why.
+
+    It prints as a table with notes. The spectrum is worked out on first use. Where a fit had
+    sample weights, each row of H is multiplied by the root of its weight.
+
+    Attributes
+    ----------
+    cutoff : float
+        Singular values at most this share of the largest count as zero.
+    notes : tuple of str
+        The likely causes of trouble that were found, each with its remedy.
+    alpha : float or None
+        The ridge of the fit. This and the next three are None in a report from ``diagnose``.
+    loo_error, gcv_error : float or None
+        The leave-one-out and GCV errors as multiples of the target's variance, so that 1 is no
+        better than the mean. ``loo_error`` is None if no pass over the rows was made.
+    max_leverage : float or None
+        The largest leverage of a training row; None if no pass over the rows was made.
+    """
+
+    _factor: Factor
+    cutoff: float
+    notes: tuple[str, ...]
+    alpha: float | None = None
+    loo_error: float | None = None
+    gcv_error: float | None = None
+    max_leverage: float | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The rows and columns of H."""
+        return self._factor.n_rows, self._factor.n_columns
+
+    @property
+    def singular_values(self) -> np.ndarray:
+        """All min(n, m) of them, largest first. Those below 1e-16 of the first are noise."""
+        return self._decomposition[0]
+
+    @property
+    def rank(self) -> int:
+        """The number of singular values above the cutoff."""
+        return len(self._decomposition[1])
+
+    @property
+    def condition(self) -> float:
+        """The largest singular value over the smallest."""
+        largest, smallest = map(float, self.singular_values[[0, -1]])
+        return largest / smallest if smallest else np.inf
+
+    @property
+    def smallest_eigenvalue(self) -> float:
+        """The square of the smallest singular value: of HᵀH, or of HHᵀ if H is wide."""
+        return float(self.singular_values[-1] ** 2)
+
+    @property
+    def pinv_norm(self) -> float:
+        """The spectral norm of H†."""
+        return float(self._decomposition[1].max(initial=0))
+
+    @property
+    def pinv_frobenius(self) -> float:
+        """The Frobenius norm of H†."""
+        return float(np.linalg.norm(self._decomposition[1]))
+
+    @property
+    def pinv_mean(self) -> float:
+        """The mean of the entries of H†."""
+        return self._decomposition[2] / self.shape[0] / self.shape[1]
+
+    @property
+    def pinv_variance(self) -> float:
+        """The variance of the entries of H†."""
+        mean_square = self.pinv_frobenius**2 / self.shape[0] / self.shape[1]
+        return max(mean_square - self.pinv_mean**2, 0.0)
+
+    @property
+    def column_means(self) -> np.ndarray:
+        """The mean of each column of H."""
+        return self._factor.means[0]
+
+    @property
+    def column_variances(self) -> np.ndarray:
+        """The variance of each column of H."""
+        return self._factor.variances[0]
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the singular values, with the cutoff and the ridge, and return the axes."""
+        if ax is None:
+            import matplotlib.pyplot as plt
+
+            ax = plt.subplots()[1]
+        sigma = self.singular_values
+        ax.plot(np.arange(1, len(sigma) + 1), sigma, marker=".", label="singular values")
+        ax.axhline(self.cutoff * sigma[0], color="0.4", linestyle=":", label="cutoff")
+        if self.alpha:
+            ax.axhline(self.alpha**0.5, color="0.4", linestyle="--", label="root of the ridge")
+        ax.set(xlabel="index", ylabel="singular value", yscale="log" if sigma[0] else "linear")
+        ax.legend()
+        return ax
+
+    def __repr__(self) -> str:
+        lines = [f"{name:<30}{value}" for name, value in self._table().items()]
+        notes = [fill(f"* {note}", 76, subsequent_indent="  ") for note in self.notes]
+        return "\n".join(lines + notes)
+
+    def _repr_html_(self) -> str:
+        cells = "".join(
+            f"<tr><th>{escape(name)}</th><td>{escape(value)}</td></tr>"
+            for name, value in self._table().items()
+        )
+        notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        return f'<table class="dataframe"><tbody>{cells}</tbody></table><ul>{notes}</ul>'
+
+    def _table(self) -> dict[str, str]:
+        largest, smallest = self.singular_values[[0, -1]]
+        noise = 1000 * EPS * largest  # below this, the third digit is rounding error
+        resolved = smallest > noise or largest == 0
+        table = {
+            "rows × columns": "{:,} × {:,}".format(*self.shape),
+            "rank": f"{self.rank} of {min(self.shape)}, at cutoff {self.cutoff:.1e}",
+            "largest singular value": f"{largest:.3g}",
+            "smallest singular value": f"{smallest:.3g}" if resolved else f"< {noise:.0e}",
+            "condition number": f"{self.condition:.3g}" if resolved else "> 4e+12",
+        }
+        numbers = {
+            "norm of H†": self.pinv_norm,
+            "variance of H†": self.pinv_variance,
+            "median column variance": float(np.median(self.column_variances)),
+            "ridge": self.alpha,
+            "leave-one-out MSE / variance": self.loo_error,
+            "GCV MSE / variance": self.gcv_error if self.loo_error is None else None,
+            "largest training leverage": self.max_leverage,
+        }
+        return table | {name: f"{x:.3g}" for name, x in numbers.items() if x is not None}
+
+    @cached_property
+    def _decomposition(self) -> tuple[np.ndarray, np.ndarray, float]:
+        """The singular values of H, those of H†, and the sum of the entries of H†."""
+        U, sigma, Vt = svd(self._factor.H)
+        kept = sigma > self.cutoff * sigma[0]
+        inverse = 1 / sigma[kept]
+        # Qᵀ maps the vector of ones to the first column of R, which has one entry.
+        total = Vt[kept].sum(axis=1) @ (inverse * U[0, kept]) * self._factor.R[0, 0]
+        return sigma, inverse, float(total)
+
+
+def diagnose(H: ArrayLike, cutoff: float | None = None) -> Report:
+    """Report on any matrix whose rows are samples and whose columns are features.
+
+    Values that all lie in [0, 1] or [−1, 1] are read as the outputs of sigmoid or tanh units.
+    ``cutoff`` is as in :func:`elmbook.linalg.least_squares`.
+    """
+    check_cutoff(cutoff)
+    H = check_table(H, "H")
+    factor = Rows(H, H[:, :0], None, np.asarray, np.asarray, H.shape[1]).factor()
+    means, variances = factor.means[0], factor.variances[0]
+    least, most = H.min(), H.max()
+    # Values that are all small lie in [0, 1] by their units of measure, not by a sigmoid.
+    fitting = (b for b in BOUNDS.values() if b[0] <= least and 0.45 < most <= b[1])
+    notes = causes.lone_row_notes(H, means, variances)
+    notes = notes or causes.unit_notes(means, variances, next(fitting, None))
+    notes += causes.crowding_notes(min(H.shape), len(H))
+    return Report(factor, relative_cutoff(cutoff, H.shape), tuple(notes))

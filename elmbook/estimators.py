@@ -1,0 +1,257 @@
+"""The regressor and the classifier: how each turns y into targets, and scores into answers."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from .activations import Activation
+from .base import BaseELM, Targets
+from .checks import Seed, check_number, check_table
+from .distributed import blockwise, is_dask
+from .layers import Init
+from .linalg.qr import Factor
+
+
+class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
+    """An Extreme Learning Machine for one or many numeric targets.
+
+    A fixed hidden layer gives H = g(XW + b), and the output weights β minimise
+    ‖Hβ − T‖² + alpha‖β‖². A fit that looks unsafe gives a :class:`RankWarning`.
+
+    Parameters
+    ----------
+    n_hidden : int or tuple of int
+        The number of units. A tuple stacks layers, each initialised on the output of the last.
+    init : "anchored", "normal", "uniform", "student_t", "rbm", an RBM, or (W, b)
+        "anchored" makes each unit turn at a random training row. The next three draw every
+        weight and bias independently; Student's t has three degrees of freedom. An RBM is
+        cloned and trained on the scaled inputs. A given W is d × m, applies to the scaled
+        inputs and sets the width.
+    scale : float
+        The spread of the draws: the standard deviation for "normal", the half-width for
+        "uniform", and a multiplier for "student_t" and "anchored".
+    activation : "sigmoid", "tanh", "relu" or a function
+        The function g, applied to each entry.
+    alpha : "loo", "gcv" or float
+        The ridge: chosen by exact leave-one-out, chosen by generalised cross-validation, or
+        given. At 0 the readout is the pseudoinverse.
+    cutoff : float or None
+        Singular values at most ``cutoff`` times the largest count as zero. None means
+        max(n, m) times the machine epsilon.
+    input_scaling : "robust", "minmax", "standard" or None
+        "robust" standardises by the mean and deviation of each column with its outer 1% at
+        each end pulled in, so that a gross value cannot squeeze the rest.
+    fit_intercept : bool
+        Add a constant term, which is never penalised.
+    direct_link : bool
+        Append the scaled inputs to H, which makes an RVFL network.
+    progress : bool
+        Show a progress bar for each pass over the rows.
+    random_state : int, Generator, RandomState or None
+        Fixes the hidden layers.
+
+    Attributes
+    ----------
+    coef_, intercept_ : ndarray
+        βᵀ, with a row for each target (a vector if y is one), and the constant terms.
+    alpha_ : float
+        The ridge that was used.
+    report_ : Report
+        The conditioning of the training rows' hidden matrix.
+    hidden_layers_ : callable
+        The map from X to H. Its ``layers`` are the pairs (W, b), and its ``centre`` and
+        ``spread`` are the input scaling.
+    """
+
+    def partial_fit(
+        self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> Self:
+        """Add rows, and solve as if all the rows so far had come at once.
+
+        The first batch fixes the scaling, the anchors and any RBM, so make it a fair sample.
+        Rows are not kept, so ``alpha="loo"`` becomes GCV. A batch that fails changes nothing.
+        """
+        return self._learn(X, y, sample_weight, streaming=True)
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return Hβ plus the intercept. A Dask array gives a lazy Dask array."""
+        check_is_fitted(self)
+        return self._map_hidden(X, partial(_scores, self.coef_, self.intercept_))
+
+    def _targets(
+        self, y: Any, weights: Any, earlier: Factor | None, streaming: bool, classes: Any
+    ) -> Targets:
+        y = blockwise(partial(check_table, name="y", vector_ok=True), y)
+        n_targets = 1 if y.ndim == 1 else y.shape[1]
+        if earlier is None:
+            self._vector_target = y.ndim == 1
+        elif n_targets != earlier.T.shape[1]:
+            raise ValueError(
+                f"y has {n_targets} columns, but earlier batches had {earlier.T.shape[1]}."
+            )
+        return Targets(y, _as_columns, weights, earlier)
+
+    def _publish(self, beta: np.ndarray, intercept: np.ndarray) -> None:
+        chosen = 0 if self._vector_target else slice(None)
+        self.coef_, self.intercept_ = beta.T[chosen], intercept[chosen]
+
+
+class ELMClassifier(ClassifierMixin, BaseELM):
+    """An Extreme Learning Machine for labels of any kind.
+
+    It regresses on one indicator column for each class, and predicts the class that scores
+    highest. It has the parameters and attributes of :class:`ELMRegressor`, and these.
+
+    Parameters
+    ----------
+    class_weight : dict, "balanced" or None
+        Multiplies the weight of each row by that of its class. "balanced" gives every class
+        the same total weight; it needs all the rows at once, so ``partial_fit`` refuses it.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+        The labels, sorted. ``coef_`` has a row for each; for two classes it has one row, the
+        second class's less the first's.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int | tuple[int, ...] = 500,
+        *,
+        init: Init = "anchored",
+        scale: float = 1.0,
+        activation: Activation = "sigmoid",
+        alpha: float | str = "loo",
+        cutoff: float | None = None,
+        input_scaling: str | None = "robust",
+        fit_intercept: bool = True,
+        direct_link: bool = False,
+        class_weight: Mapping[Any, float] | str | None = None,
+        progress: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        super().__init__(
+            n_hidden,
+            init=init,
+            scale=scale,
+            activation=activation,
+            alpha=alpha,
+            cutoff=cutoff,
+            input_scaling=input_scaling,
+            fit_intercept=fit_intercept,
+            direct_link=direct_link,
+            progress=progress,
+            random_state=random_state,
+        )
+        self.class_weight = class_weight
+
+    def partial_fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        classes: ArrayLike | None = None,
+        sample_weight: ArrayLike | None = None,
+    ) -> Self:
+        """Add rows, as :meth:`ELMRegressor.partial_fit` does.
+
+        A new class may appear in any batch. ``classes`` is optional, and reserves their columns.
+        """
+        return self._learn(X, y, sample_weight, streaming=True, classes=classes)
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return a score for each class; for two classes, one that is positive for the second."""
+        check_is_fitted(self)
+        chosen = 0 if len(self.classes_) == 2 else slice(None)
+        return self._map_hidden(X, partial(_scores, self.coef_[chosen], self.intercept_[chosen]))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the label that scores highest. A Dask array gives a lazy Dask array."""
+        check_is_fitted(self)
+        return self._map_hidden(X, partial(_labels, self.classes_, self.coef_, self.intercept_))
+
+    def _targets(
+        self, y: Any, weights: Any, earlier: Factor | None, streaming: bool, classes: Any
+    ) -> Targets:
+        if is_dask(y):
+            y = y.ravel() if y.shape[1:] == (1,) else y
+            chunks = y.to_delayed().ravel()
+            found = np.concatenate([_distinct(chunk.compute()) for chunk in chunks])
+        else:
+            y = column_or_1d(y, warn=True)
+            found = _distinct(y)
+        known = [] if earlier is None else [self.classes_]
+        promised = [] if classes is None else [_distinct(np.asarray(classes))]
+        unique_labels(*map(_plain, [found, *known, *promised]))  # refuses text among numbers
+        self.classes_: np.ndarray = np.unique(np.concatenate([found, *known, *promised]))
+        if earlier is not None:
+            places = np.searchsorted(self.classes_, known[0])
+            earlier = earlier.with_targets_at(places, len(self.classes_))
+        codes = blockwise(pd.Index(self.classes_).get_indexer, y, int)
+        if self.class_weight is not None:
+            by_row = blockwise(self._class_weights(codes, weights, streaming).take, codes)
+            weights = by_row if weights is None else weights * by_row
+        return Targets(codes, partial(_indicators, len(self.classes_)), weights, earlier)
+
+    def _class_weights(self, codes: Any, weights: Any, streaming: bool) -> np.ndarray:
+        labels = self.classes_.tolist()
+        if isinstance(self.class_weight, Mapping):
+            unknown = [label for label in self.class_weight if label not in labels]
+            # As in scikit-learn, a split may lack a class if all the others are named.
+            if unknown and not streaming and not set(labels) <= set(self.class_weight):
+                raise ValueError(f"class_weight names {unknown}, but y has {labels}.")
+            for weight in self.class_weight.values():
+                check_number("each class_weight", weight, at_least=0)
+            return np.array([self.class_weight.get(label, 1) for label in labels], float)
+        if self.class_weight != "balanced":
+            raise ValueError(
+                f"class_weight must be a dict, 'balanced' or None; got {self.class_weight!r}."
+            )
+        if streaming:
+            raise ValueError("partial_fit cannot balance unseen rows: give class_weight a dict.")
+        totals = np.asarray(np.bincount(codes, weights=weights, minlength=len(labels)))
+        return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
+
+    def _publish(self, beta: np.ndarray, intercept: np.ndarray) -> None:
+        self.coef_, self.intercept_ = beta.T, intercept
+        if len(self.classes_) == 2:
+            self.coef_, self.intercept_ = np.diff(beta.T, axis=0), np.diff(intercept)
+
+
+def _distinct(labels: np.ndarray) -> np.ndarray:
+    found = pd.unique(column_or_1d(labels)).astype(labels.dtype)
+    if pd.isna(found).any() or (found.dtype.kind == "f" and np.isinf(found).any()):
+        raise ValueError("There is NaN, None or infinity among the labels in y. Drop those rows.")
+    if len({isinstance(label, str) for label in found}) > 1:
+        raise ValueError("The labels in y mix text and numbers. Make them all of one kind.")
+    check_classification_targets(_plain(found[:20]))
+    return found
+
+
+def _plain(labels: np.ndarray) -> np.ndarray:
+    """Give labels that are Python objects their natural dtype, as scikit-learn requires."""
+    return np.array(labels.tolist())
+
+
+def _as_columns(y: np.ndarray) -> np.ndarray:
+    return y.reshape(len(y), -1).astype(float)
+
+
+def _indicators(n_classes: int, codes: np.ndarray) -> np.ndarray:
+    return (codes[:, None] == np.arange(n_classes)).astype(float)
+
+
+def _scores(coef: np.ndarray, intercept: np.ndarray, H: np.ndarray) -> np.ndarray:
+    return H @ coef.T + intercept
+
+
+def _labels(classes: np.ndarray, coef: Any, intercept: Any, H: np.ndarray) -> np.ndarray:
+    scores = _scores(coef, intercept, H)
+    return classes[(scores[:, 0] > 0).astype(int) if len(classes) == 2 else scores.argmax(axis=1)]

@@ -1,0 +1,130 @@
+"""Drawing hidden layers, and applying them to rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import numpy as np
+from sklearn.base import clone
+
+from .activations import BOUNDS, Activation, activate
+from .checks import check_choice, check_number, check_table
+from .rbm import RBM
+from .scaling import fit_scaling, winsorise
+
+Layer: TypeAlias = tuple[np.ndarray, np.ndarray]
+Init: TypeAlias = str | RBM | Layer
+
+# Each takes a generator and a shape. Student's t has three degrees of freedom.
+DISTRIBUTIONS = {
+    "normal": lambda rng, shape: rng.standard_normal(shape),
+    "uniform": lambda rng, shape: rng.uniform(-1, 1, shape),
+    "student_t": lambda rng, shape: rng.standard_t(3, shape),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenLayers:
+    """The fixed part of an ELM: a scaling, then layers (W, b). Calling it maps X to H."""
+
+    centre: np.ndarray
+    spread: np.ndarray
+    layers: tuple[Layer, ...]
+    activation: Activation = "sigmoid"
+    direct_link: bool = False
+
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        H = inputs = (X - self.centre) / self.spread
+        for W, b in self.layers:
+            G = H @ W
+            G += b
+            H = activate(G, self.activation)
+        return np.hstack([H, inputs]) if self.direct_link else H
+
+    @property
+    def n_units(self) -> int:
+        """The width of the last layer."""
+        return len(self.layers[-1][1])
+
+    @property
+    def n_columns(self) -> int:
+        """The width of H."""
+        return self.n_units + self.direct_link * len(self.centre)
+
+    @property
+    def widest(self) -> int:
+        """The most columns that a row has on its way to H."""
+        return max(self.n_columns, *(max(W.shape) for W, _ in self.layers))
+
+    @property
+    def bounds(self) -> tuple[float, float] | None:
+        """The values between which the units stay, if known."""
+        return None if callable(self.activation) else BOUNDS[self.activation]
+
+
+def draw_layers(
+    X: np.ndarray,
+    widths: tuple[int, ...],
+    rng: np.random.Generator,
+    *,
+    init: Init,
+    scale: float,
+    input_scaling: str | None,
+    activation: Activation = "sigmoid",
+    direct_link: bool = False,
+) -> HiddenLayers:
+    """Fit the scaling to X, and initialise each layer on the output of the last."""
+    hidden = HiddenLayers(*fit_scaling(X, input_scaling), (), activation)
+    for width in widths:
+        layer = _draw_layer(hidden(X), width, init, scale, rng)
+        hidden = replace(hidden, layers=(*hidden.layers, layer))
+    return replace(hidden, direct_link=bool(direct_link))
+
+
+def layer_widths(n_hidden: Any, init: Any) -> tuple[int, ...]:
+    """Check ``n_hidden`` and ``init`` together, and return the width of each layer."""
+    widths = tuple(n_hidden) if isinstance(n_hidden, tuple | list) and n_hidden else (n_hidden,)
+    for width in widths:
+        check_number("n_hidden", width, at_least=1, whole=True)
+    if isinstance(init, tuple | list) and len(init) == 2:
+        if len(widths) > 1:
+            raise ValueError("init=(W, b) gives one layer, so n_hidden cannot ask for more.")
+        return (np.size(init[1]),)
+    if not isinstance(init, RBM):
+        check_choice("init", init, ["anchored", *DISTRIBUTIONS, "rbm"], "an RBM or (W, b)")
+    return tuple(map(int, widths))
+
+
+def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> Layer:
+    if isinstance(init, tuple | list):
+        return _given(*init, n_inputs=X.shape[1])
+    if isinstance(init, RBM) or init == "rbm":
+        rbm = clone(init) if isinstance(init, RBM) else RBM()
+        seed = rng if rbm.random_state is None else rbm.random_state
+        return rbm.set_params(n_hidden=m, random_state=seed).fit(X).as_layer()
+    if init == "anchored":
+        return _anchored(X, m, scale, rng)
+    # One unit to a row, so that a wider layer with the same seed extends a narrower one.
+    units = scale * DISTRIBUTIONS[init](rng, (m, X.shape[1] + 1))
+    return units[:, :-1].T.copy(), units[:, -1].copy()
+
+
+def _anchored(X: np.ndarray, m: int, scale: float, rng: np.random.Generator) -> Layer:
+    """Draw units that each turn at a training row, so that none is dead."""
+    anchors = X[rng.integers(len(X), size=m)]
+    # The radius of the data is √d for standardised columns; constant ones add nothing.
+    bulk = winsorise(X[:: 1 + len(X) // 2000])
+    radius = np.sqrt((bulk - bulk[0]).var(axis=0).sum()) or np.sqrt(X.shape[1])
+    # A mixture of gentle and steep units leaves the choice between them to the ridge.
+    steepness = 1.5 * scale * 2 ** rng.uniform(-1, 1, size=m)
+    W = rng.standard_normal((X.shape[1], m)) * steepness / radius
+    return W, -(anchors * W.T).sum(axis=1)
+
+
+def _given(W: Any, b: Any, n_inputs: int) -> Layer:
+    W, b = check_table(W, "init's W"), check_table(b, "init's b", vector_ok=True)
+    if b.ndim != 1 or W.shape != (n_inputs, len(b)):
+        raise ValueError(
+            f"init=(W, b) needs W of shape ({n_inputs}, m) and b of shape (m,); "
+            f"got {W.shape} and {b.shape}."
+        )
+    return W.astype(float), b.astype(float)

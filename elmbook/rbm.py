@@ -1,0 +1,196 @@
+"""A restricted Boltzmann machine, trained by contrastive divergence."""
+
+from copy import deepcopy
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+from tqdm.auto import trange
+
+from .activations import activate
+from .checks import Seed, all_or_nothing, check_choice, check_inputs, check_number, generator
+from .scaling import fit_scaling
+
+
+class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A restricted Boltzmann machine with binary hidden units, trained by CD-k.
+
+    With visible values v and hidden states h, the energy is −vWhᵀ − a·v − b·h for Bernoulli
+    units. Gaussian units have ½‖v − a‖² in place of −a·v, and v is the standardised input.
+
+    Parameters
+    ----------
+    n_hidden : int
+        The number of hidden units. As the ``init`` of an ELM, it takes that ELM's width.
+    visible : "auto", "bernoulli" or "gaussian"
+        Bernoulli units need inputs in [0, 1]. "auto" takes them when it can.
+    n_epochs, batch_size : int
+        Passes over the shuffled rows, and rows for each update.
+    cd_steps : int
+        The k of CD-k: Gibbs steps from the data to the model's own sample.
+    learning_rate, momentum, weight_decay : float
+        Each step is ``momentum·last_step + learning_rate·(gradient − weight_decay·W)``.
+    scale : float
+        The standard deviation of the first weights.
+    progress : bool
+        Show a progress bar.
+    random_state : int, Generator, RandomState or None
+        Fixes the first weights, the shuffling and every draw.
+
+    Attributes
+    ----------
+    weights_, visible_bias_, hidden_bias_ : ndarray
+        W (d × m), a and b.
+    reconstruction_errors_ : list of float
+        For each epoch, the mean squared gap between a row and its one-step reconstruction.
+    """
+
+    def __init__(
+        self,
+        n_hidden: int = 100,
+        *,
+        visible: str = "auto",
+        n_epochs: int = 10,
+        batch_size: int = 100,
+        cd_steps: int = 1,
+        learning_rate: float = 0.01,
+        momentum: float = 0.5,
+        weight_decay: float = 1e-4,
+        scale: float = 0.01,
+        progress: bool = False,
+        random_state: Seed = None,
+    ) -> None:
+        self.n_hidden = n_hidden
+        self.visible = visible
+        self.n_epochs = n_epochs
+        self.batch_size = batch_size
+        self.cd_steps = cd_steps
+        self.learning_rate = learning_rate
+        self.momentum = momentum
+        self.weight_decay = weight_decay
+        self.scale = scale
+        self.progress = progress
+        self.random_state = random_state
+
+    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Train from new weights for ``n_epochs``."""
+        return self._train(X, self.n_epochs, restart=True)
+
+    def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
+        """Train for one more epoch."""
+        return self._train(X, 1, restart=not hasattr(self, "weights_"))
+
+    def transform(self, X: ArrayLike) -> np.ndarray:
+        """Return the probability that each hidden unit is on."""
+        return self._hidden_means(self._visible_values(X))
+
+    def gibbs(self, X: ArrayLike) -> np.ndarray:
+        """Take one step of the Gibbs chain from each row. Each call draws anew."""
+        means = self._visible_means(self._coin_flips(self.transform(X)))
+        return self._draw_visible(means) * self._spread + self._centre
+
+    def free_energy(self, X: ArrayLike) -> np.ndarray:
+        """Return F(v) for each row, where the model's probability of v is exp(−F(v)) / Z."""
+        V, a = self._visible_values(X), self.visible_bias_
+        own = -V @ a if self.visible_ == "bernoulli" else ((V - a) ** 2).sum(axis=1) / 2
+        return own - np.logaddexp(0, V @ self.weights_ + self.hidden_bias_).sum(axis=1)
+
+    def as_layer(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return (W, b) such that ``transform(X)`` is the sigmoid of XW + b."""
+        check_is_fitted(self)
+        W = self.weights_ / self._spread[:, None]
+        return W, self.hidden_bias_ - self._centre @ W
+
+    def _train(self, X: Any, n_epochs: int, restart: bool) -> Self:
+        self._check_parameters()
+        with all_or_nothing(self), np.errstate(over="ignore", invalid="ignore"):
+            X = check_inputs(self, X, reset=restart).astype(float, copy=False)
+            in_unit_range = X.min() >= -1e-6 and X.max() <= 1 + 1e-6
+            if restart:
+                self._start(X, in_unit_range)
+            if self.visible_ == "bernoulli" and not in_unit_range:
+                raise ValueError(
+                    "Bernoulli units need X in [0, 1]. Scale it, or set visible='gaussian'."
+                )
+            V, self._rng = (X - self._centre) / self._spread, deepcopy(self._rng)
+            for _ in trange(n_epochs, desc="RBM", unit="epoch", disable=not self.progress):
+                batches = np.split(
+                    self._rng.permutation(V), range(self.batch_size, len(V), self.batch_size)
+                )
+                error = sum(map(self._update, batches)) / V.size
+                if not error < 1e6:
+                    raise ValueError("The RBM diverged. Lower learning_rate or momentum.")
+                self.reconstruction_errors_: list[float] = [*self.reconstruction_errors_, error]
+        return self
+
+    def _start(self, X: np.ndarray, in_unit_range: bool) -> None:
+        self.visible_ = self.visible
+        if self.visible == "auto":
+            self.visible_ = "bernoulli" if in_unit_range else "gaussian"
+        scaling = "standard" if self.visible_ == "gaussian" else None
+        self._centre, self._spread = fit_scaling(X, scaling)
+        self._rng = generator(self.random_state).spawn(1)[0]
+        self.weights_ = self.scale * self._rng.standard_normal((X.shape[1], self.n_hidden))
+        self.visible_bias_, self.hidden_bias_ = np.zeros(X.shape[1]), np.zeros(self.n_hidden)
+        self._steps = [np.zeros(1)] * 3
+        self._n_features_out = self.n_hidden
+        self.reconstruction_errors_ = []
+
+    def _update(self, data: np.ndarray) -> float:
+        """Take one CD-k step, and return the batch's squared reconstruction error."""
+        data_hidden = self._hidden_means(data)
+        sample = self._visible_means(self._coin_flips(data_hidden))
+        error = float(((data - sample) ** 2).sum())
+        for _ in range(self.cd_steps - 1):
+            hidden = self._hidden_means(self._draw_visible(sample))
+            sample = self._visible_means(self._coin_flips(hidden))
+        # The last step keeps the means, which is less noisy than drawing from them.
+        sample_hidden = self._hidden_means(sample)
+        gradients = (
+            (data.T @ data_hidden - sample.T @ sample_hidden) / len(data)
+            - self.weight_decay * self.weights_,
+            data.mean(axis=0) - sample.mean(axis=0),
+            data_hidden.mean(axis=0) - sample_hidden.mean(axis=0),
+        )
+        self._steps = [
+            self.momentum * step + self.learning_rate * gradient
+            for step, gradient in zip(self._steps, gradients, strict=True)
+        ]
+        self.weights_ = self.weights_ + self._steps[0]
+        self.visible_bias_ = self.visible_bias_ + self._steps[1]
+        self.hidden_bias_ = self.hidden_bias_ + self._steps[2]
+        return error
+
+    def _visible_values(self, X: ArrayLike) -> np.ndarray:
+        check_is_fitted(self)
+        return (check_inputs(self, X, reset=False) - self._centre) / self._spread
+
+    def _hidden_means(self, V: np.ndarray) -> np.ndarray:
+        G = V @ self.weights_
+        G += self.hidden_bias_
+        return activate(G)
+
+    def _visible_means(self, hidden: np.ndarray) -> np.ndarray:
+        field = hidden @ self.weights_.T + self.visible_bias_
+        return activate(field) if self.visible_ == "bernoulli" else field
+
+    def _draw_visible(self, means: np.ndarray) -> np.ndarray:
+        if self.visible_ == "bernoulli":
+            return self._coin_flips(means)
+        return means + self._rng.standard_normal(means.shape)
+
+    def _coin_flips(self, probabilities: np.ndarray) -> np.ndarray:
+        draws = self._rng.random(probabilities.shape)
+        return np.less(draws, probabilities, out=draws)
+
+    def _check_parameters(self) -> None:
+        check_choice("visible", self.visible, ("auto", "bernoulli", "gaussian"))
+        for name in ("n_hidden", "batch_size", "cd_steps"):
+            check_number(name, getattr(self, name), at_least=1, whole=True)
+        check_number("n_epochs", self.n_epochs, at_least=0, whole=True)
+        check_number("learning_rate", self.learning_rate, above=0)
+        check_number("momentum", self.momentum, at_least=0, below=1)
+        check_number("weight_decay", self.weight_decay, at_least=0)
+        check_number("scale", self.scale, at_least=0)

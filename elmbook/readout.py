@@ -1,0 +1,123 @@
+"""Fitting the output weights: choosing the route and the ridge, and judging the result."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import causes
+from .diagnostics import Report
+from .layers import HiddenLayers
+from .linalg.gram import gram_factor
+from .linalg.qr import Factor
+from .linalg.ridge import RidgePath, single_ridge, spectral_path, spectrum_of
+from .linalg.rows import Rows
+from .linalg.svd import relative_cutoff
+from .linalg.validation import candidate_ridges, gcv_errors, loo_errors
+
+# A fit is suspect if its estimated error exceeds this multiple of the target's variance,
+ERROR_LIMIT = 1.5
+# or if, with a ridge that was not validated, one row has this much leverage.
+LEVERAGE_LIMIT = 0.999
+
+
+class RankWarning(UserWarning):
+    """The fit may predict new rows far worse than it matches the training rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class Readout:
+    """A solved readout, with the factor that lets it take in more rows."""
+
+    factor: Factor
+    path: RidgePath
+    report: Report
+    warning: str | None
+
+
+def factorise(rows: Rows, m: int) -> tuple[Factor, bool]:
+    """Return the factor, and whether the route has proved all leverages below the limit."""
+    # Small fits gain nothing from the fast route, and Dask's blocks always give their R.
+    large = m >= 100 and len(rows) >= max(4 * m, 10**8 // m**2)
+    fast = gram_factor(rows, LEVERAGE_LIMIT) if large and isinstance(rows.X, np.ndarray) else None
+    factor, cleared = fast or (rows.factor(), False)
+    if not np.isfinite(factor.R).all():
+        raise ValueError("The hidden matrix overflowed. Scale X and y down, or lower `scale`.")
+    return factor, cleared
+
+
+def solve(
+    factor: Factor,
+    rows: Rows | None,
+    hidden: HiddenLayers,
+    squeezed: Sequence[object],
+    *,
+    alpha: float | str,
+    cutoff: float | None,
+    intercept: bool,
+) -> Readout:
+    """Solve for the output weights. Without ``rows``, GCV stands in for leave-one-out."""
+    cutoff = relative_cutoff(cutoff, (factor.n_rows, factor.n_columns))
+    if isinstance(alpha, str):
+        spectrum = spectrum_of(factor, intercept, cutoff)
+        path = spectral_path(factor, intercept, spectrum, candidate_ridges(spectrum.sigma))
+        path = path.only(_shortlist(path, factor, rows is not None and alpha == "loo"))
+    else:
+        path = single_ridge(factor, intercept, cutoff, float(alpha))
+
+    loo_error = max_leverage = None
+    if rows is not None:
+        errors, leverages = loo_errors(path, factor, rows)
+        best = int(errors.argmin())
+        path, max_leverage = path.only([best]), float(leverages[best])
+        loo_error = _relative(errors[best], factor)
+    gcv_error = _relative(gcv_errors(path, factor)[0], factor)
+
+    units = slice(hidden.n_units)
+    notes = causes.unit_notes(factor.means[0][units], factor.variances[0][units], hidden.bounds)
+    notes += causes.crowding_notes(path.dof[0], factor.n_rows)
+    notes = causes.squeeze_notes(squeezed) + notes
+    report = Report(
+        factor, cutoff, tuple(notes), float(path.alphas[0]), loo_error, gcv_error, max_leverage
+    )
+    return Readout(factor, path, report, _warning(report, validated=isinstance(alpha, str)))
+
+
+def _shortlist(path: RidgePath, factor: Factor, for_loo: bool) -> np.ndarray:
+    """Choose the ridge by GCV, or the ridges among which leave-one-out will choose."""
+    errors = gcv_errors(path, factor)
+    if not for_loo:
+        # GCV is unreliable where the fit almost interpolates, so a tenth of the rows stay free.
+        errors = np.where(path.dof <= 0.9 * factor.n_rows, errors, np.inf)
+        return np.array([len(errors) - 1 - errors[::-1].argmin()])
+    if factor.n_rows * path.loads.size * len(errors) < 2e9:
+        return np.arange(len(errors))
+    # With many rows and targets, each ridge costs. Leverage pushes the best one above GCV's.
+    steps = np.array([-4, -2, 0, 1, 2, 4, 6, 9, 13])
+    return np.unique(np.clip(errors.argmin() + steps, 0, len(errors) - 1))
+
+
+def _relative(error: float, factor: Factor) -> float:
+    """Divide by the target's variance. A constant target is measured against its size."""
+    variance, size = factor.variances[1].sum(), (factor.means[1] ** 2).sum()
+    yardstick = variance if variance > 1e-28 * size else size
+    return float(error) / float(yardstick) if yardstick else 0.0
+
+
+def _warning(report: Report, validated: bool) -> str | None:
+    n, m = report.shape
+    error = report.gcv_error if report.loo_error is None else report.loo_error
+    evidence = []
+    # Even the mean has a leave-one-out error of (n / (n − 1))² times the variance.
+    if error is not None and n > 1 and error * (1 - 1 / n) ** 2 > ERROR_LIMIT:
+        name = "GCV" if report.loo_error is None else "leave-one-out"
+        size = f"{error:.2g}" if error < 1e6 else "over a million"
+        evidence.append(f"its {name} error is {size} times the variance of the target")
+    # A layer far wider than n gives every row a leverage of 1, and may be sound all the same.
+    if not validated and m < 2 * n and (report.max_leverage or 0) > LEVERAGE_LIMIT:
+        evidence.append(f"a training row has leverage above {LEVERAGE_LIMIT}")
+    if not evidence:
+        return None
+    cause = " ".join(report.notes) or "A few unusual rows may have units to themselves."
+    remedy = "Check the data for outliers." if validated else "Setting alpha='loo' usually helps."
+    return f"This fit may fail on new rows: {', and '.join(evidence)}. {cause} {remedy}"

@@ -1,0 +1,45 @@
+"""Column scalings of the form (x − centre) / spread."""
+
+from math import ceil
+
+import numpy as np
+
+SCALINGS = ("robust", "minmax", "standard", None)
+
+
+def fit_scaling(X: np.ndarray, method: str | None) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centre and the spread of each column."""
+    if method is None:
+        return np.zeros(X.shape[1]), np.ones(X.shape[1])
+    if method == "minmax":
+        centre, spread = X.min(axis=0), np.ptp(X, axis=0)
+    elif method == "standard":
+        centre, spread = X.mean(axis=0), X.std(axis=0)
+    else:
+        bulk = winsorise(X)
+        # An indicator with few ones has a tiny deviation: keep its jump to three spreads.
+        centre, spread = bulk.mean(axis=0), bulk.std(axis=0)
+        two_valued = ((bulk == bulk.min(axis=0)) | (bulk == bulk.max(axis=0))).all(axis=0)
+        spread = np.where(two_valued, np.maximum(spread, np.ptp(bulk, axis=0) / 3), spread)
+        # Winsorising flattens a still rarer one altogether.
+        spread = np.where(np.ptp(bulk, axis=0) > 0, spread, np.ptp(X, axis=0))
+    # What varies only by rounding is constant, and must not be magnified.
+    varies = (np.ptp(X, axis=0) > 0) & (spread > 4 * np.spacing(np.abs(centre)))
+    return centre, np.where(varies, spread, np.maximum(np.abs(centre), 1))
+
+
+def winsorise(X: np.ndarray) -> np.ndarray:
+    """Pull in the lowest and highest 1% of each column, and at least one value at each end."""
+    if len(X) < 5:
+        return X
+    k = ceil(len(X) / 100)
+    ordered = np.sort(X, axis=0)
+    return np.clip(X, ordered[k], ordered[-1 - k])
+
+
+def squeezed_columns(X: np.ndarray, spread: np.ndarray) -> list[int]:
+    """Find the columns whose spread was set by a few far values, not by the bulk."""
+    bulk = np.ptp(winsorise(X), axis=0)
+    squeezed = np.flatnonzero((bulk < np.ptp(X, axis=0) / 10) & (bulk < spread))
+    # A column that is mostly one value is sparse, not squeezed.
+    return [int(j) for j in squeezed if np.ptp(np.quantile(X[:, j], [0.25, 0.75])) > 0]
