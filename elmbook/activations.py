@@ -26,4 +26,4 @@ def activate(G: np.ndarray, activation: Activation = "sigmoid") -> np.ndarray:
     with np.errstate(over="ignore", under="ignore"):
         np.exp(np.negative(G, out=G), out=G)
         G += 1
-        return np.reciprocal(G, out=G)
+        return np.divide(1, G, out=G)

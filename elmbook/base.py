@@ -13,9 +13,10 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from . import checks, distributed, readout
 from .activations import BOUNDS, Activation
+from .alarm import RankWarning
 from .layers import HiddenLayers, Init, draw_layers, layer_widths
 from .linalg.qr import Factor
-from .linalg.rows import Rows, block_slices
+from .linalg.rows import Rows, block_slices, piece_height
 from .linalg.threads import parallel_map
 from .memory import check_memory
 from .scaling import SCALINGS, squeezed_columns
@@ -68,7 +69,9 @@ class BaseELM(BaseEstimator):
 
         It has ``init="normal", alpha=0, input_scaling="minmax", fit_intercept=False``.
         """
-        model = cls(n_hidden, init="normal", alpha=0, input_scaling="minmax", fit_intercept=False)
+        model = cls(
+            n_hidden, init="normal", alpha=0, input_scaling="minmax", fit_intercept=False
+        )
         return model.set_params(**changes)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
@@ -98,7 +101,9 @@ class BaseELM(BaseEstimator):
         """Set ``coef_`` and ``intercept_`` in scikit-learn's shapes."""
         raise NotImplementedError
 
-    def _learn(self, X: Any, y: Any, weights: Any, streaming: bool, classes: Any = None) -> Self:
+    def _learn(
+        self, X: Any, y: Any, weights: Any, streaming: bool, classes: Any = None
+    ) -> Self:
         widths = self._check_parameters()
         resuming = streaming and hasattr(self, "_readout")
         with checks.all_or_nothing(self):
@@ -108,19 +113,19 @@ class BaseELM(BaseEstimator):
             X, y, weights = _weighted_rows(X, targets.y, targets.weights)
             if earlier is None:
                 check_memory(len(X), X.shape[1], widths)
-                self._draw(X, widths)
+                self._draw(X, widths, streaming)
             else:
                 check_memory(earlier.n_rows + len(X), X.shape[1], (earlier.n_columns,))
             hidden = self.hidden_layers_
             kind = distributed.DaskRows if distributed.is_dask(X) else Rows
-            rows = kind(X, y, weights, hidden, targets.encode, hidden.widest, self.progress)
-            factor, cleared = readout.factorise(rows, hidden.n_columns)
+            rows = kind(X, y, weights, hidden, targets.encode, hidden.n_columns, self.progress)
+            # The warning needs a second pass, unless a screen clears the fit. "loo" always does.
+            factor, cleared = readout.factorise(rows, not streaming and self.alpha != "loo")
             if targets.earlier is not None:
                 factor = targets.earlier.merge(factor)
-            second_pass = not streaming and (self.alpha == "loo" or not cleared)
             self._readout: readout.Readout = readout.solve(
                 factor,
-                rows if second_pass else None,
+                None if streaming or cleared else rows,
                 hidden,
                 self._squeezed,
                 alpha=self.alpha,
@@ -131,10 +136,10 @@ class BaseELM(BaseEstimator):
             self.alpha_ = self.report_.alpha
             self._publish(*self._readout.path.coefficients())
         if self._readout.warning:
-            warnings.warn(self._readout.warning, readout.RankWarning, stacklevel=3)
+            warnings.warn(self._readout.warning, RankWarning, stacklevel=3)
         return self
 
-    def _draw(self, X: Any, widths: tuple[int, ...]) -> None:
+    def _draw(self, X: Any, widths: tuple[int, ...], streaming: bool) -> None:
         rng = checks.generator(self.random_state)
         if len(X) > SAMPLE_ROWS:
             X = X[np.sort(rng.spawn(1)[0].choice(len(X), SAMPLE_ROWS, replace=False))]
@@ -149,6 +154,7 @@ class BaseELM(BaseEstimator):
             input_scaling=self.input_scaling,
             activation=self.activation,
             direct_link=self.direct_link,
+            more_to_come=streaming,
         )
         names = list(getattr(self, "feature_names_in_", range(X.shape[1])))
         fragile = self.input_scaling in ("minmax", "standard")
@@ -186,7 +192,9 @@ class BaseELM(BaseEstimator):
 
         if weights is not None:
             weights = np.full(len(X), weights) if np.isscalar(weights) else weights
-            weights = distributed.blockwise(checks.check_weights, like_X(weights, "sample_weight"))
+            weights = distributed.blockwise(
+                checks.check_weights, like_X(weights, "sample_weight")
+            )
         return X, like_X(y, "y"), weights
 
     def _check_parameters(self) -> tuple[int, ...]:
@@ -220,5 +228,5 @@ def _by_blocks(hidden: HiddenLayers, finish: Callable, X: np.ndarray) -> np.ndar
     def fill(rows: slice) -> None:
         result[rows] = finish(hidden(X[rows]))
 
-    list(parallel_map(fill, block_slices(len(X), hidden.widest)))
+    list(parallel_map(fill, block_slices(len(X), 4 * piece_height(hidden.n_columns))))
     return result

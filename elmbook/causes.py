@@ -5,27 +5,39 @@ from collections.abc import Sequence
 import numpy as np
 
 
+def dead_units(means: np.ndarray, bounds: tuple[float, float] | None) -> np.ndarray:
+    """Mark the units that sit at one end of their range on nearly every row."""
+    if bounds is None or np.isinf(bounds[1]):
+        return means == 0
+    return np.minimum(means - bounds[0], bounds[1] - means) < 0.005 * (bounds[1] - bounds[0])
+
+
 def unit_notes(
-    means: np.ndarray, variances: np.ndarray, bounds: tuple[float, float] | None
+    means: np.ndarray,
+    variances: np.ndarray,
+    bounds: tuple[float, float] | None,
+    squeezed: bool,
 ) -> list[str]:
-    """Look for saturated, dead and near-constant units among columns within ``bounds``."""
-    m, notes = len(means), []
+    """Look for saturated, dead and near-constant units among columns within ``bounds``.
+
+    ``squeezed`` inputs explain near-constant units, and have a note of their own.
+    """
+    m, dead, notes = len(means), dead_units(means, bounds), []
     if bounds is not None and np.isfinite(bounds[1]):
         low, high = bounds
         p, variances = (means - low) / (high - low), variances / (high - low) ** 2
-        dead = np.minimum(p, 1 - p) < 0.005
         # p(1 − p) − variance is the mean of h(1 − h), the slope of the sigmoid.
         saturated = p * (1 - p) - variances < 0.05
         flat = (variances < 0.025**2) & ~saturated
     else:
-        dead = saturated = (means == 0) & (variances == 0)
+        saturated = dead
         flat = variances < (0.05 * means) ** 2
     if saturated.mean() > 0.5 or dead.mean() > 0.1:
         notes.append(
             f"{saturated.sum()} of {m} units are saturated, and {dead.sum()} of those are dead "
             "(the same on almost every row). Lower `scale`, or use init='anchored'."
         )
-    if flat.mean() > 0.5:
+    if flat.mean() > 0.5 and not squeezed:
         notes.append(
             f"{flat.sum()} of {m} units are near-constant, so the signal lies in small singular "
             "values, which a ridge or a cutoff may discard. Raise `scale`."

@@ -13,7 +13,7 @@ from . import causes
 from .activations import BOUNDS
 from .checks import check_cutoff, check_table
 from .linalg.qr import EPS, Factor
-from .linalg.rows import Rows
+from .linalg.rows import factor_of
 from .linalg.svd import relative_cutoff, svd
 
 if TYPE_CHECKING:
@@ -176,12 +176,12 @@ def diagnose(H: ArrayLike, cutoff: float | None = None) -> Report:
     """
     check_cutoff(cutoff)
     H = check_table(H, "H")
-    factor = Rows(H, H[:, :0], None, np.asarray, np.asarray, H.shape[1]).factor()
+    factor = factor_of(H)
     means, variances = factor.means[0], factor.variances[0]
     least, most = H.min(), H.max()
     # Values that are all small lie in [0, 1] by their units of measure, not by a sigmoid.
     fitting = (b for b in BOUNDS.values() if b[0] <= least and 0.45 < most <= b[1])
     notes = causes.lone_row_notes(H, means, variances)
-    notes = notes or causes.unit_notes(means, variances, next(fitting, None))
+    notes += causes.unit_notes(means, variances, next(fitting, None), bool(notes))
     notes += causes.crowding_notes(min(H.shape), len(H))
     return Report(factor, relative_cutoff(cutoff, H.shape), tuple(notes))

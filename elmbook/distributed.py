@@ -61,20 +61,24 @@ def keep_rows(keep: Any, *arrays: Any) -> list[Any]:
 class DaskRows(Rows):
     """Rows whose X, y and weights are Dask arrays with the same chunks."""
 
-    def reduce(self, step: Step, merge: Callable, task: str, at_least: int = 256) -> Any:
+    def reduce(
+        self, step: Step, merge: Callable, task: str, shift: np.ndarray | None = None
+    ) -> Any:
         from dask import delayed
 
         def chunks(array: Any) -> Any:
             return repeat(None) if array is None else array.to_delayed().ravel()
 
-        recipe = Rows(None, None, None, self.hidden, self.targets, self.width)
+        recipe = Rows(None, None, None, self.hidden, self.targets, self.m)
 
         def summarise(X: np.ndarray, y: np.ndarray, weights: np.ndarray | None) -> Any:
             rows = replace(recipe, X=X, y=y, weights=weights)
-            return rows.reduce(step, merge, task, at_least)
+            return rows.reduce(step, merge, task, shift)
 
         work = delayed(summarise)
-        parts = zip(self.X.chunks[0], *map(chunks, (self.X, self.y, self.weights)), strict=False)
+        parts = zip(
+            self.X.chunks[0], *map(chunks, (self.X, self.y, self.weights)), strict=False
+        )
         level = [work(*part) for size, *part in parts if size]
         while len(level) > 1:
             pairs = zip(level[::2], level[1::2], strict=False)

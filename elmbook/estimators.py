@@ -170,7 +170,9 @@ class ELMClassifier(ClassifierMixin, BaseELM):
         """Return a score for each class; for two classes, one that is positive for the second."""
         check_is_fitted(self)
         chosen = 0 if len(self.classes_) == 2 else slice(None)
-        return self._map_hidden(X, partial(_scores, self.coef_[chosen], self.intercept_[chosen]))
+        return self._map_hidden(
+            X, partial(_scores, self.coef_[chosen], self.intercept_[chosen])
+        )
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the label that scores highest. A Dask array gives a lazy Dask array."""
@@ -215,7 +217,9 @@ class ELMClassifier(ClassifierMixin, BaseELM):
                 f"class_weight must be a dict, 'balanced' or None; got {self.class_weight!r}."
             )
         if streaming:
-            raise ValueError("partial_fit cannot balance unseen rows: give class_weight a dict.")
+            raise ValueError(
+                "partial_fit cannot balance unseen rows: give class_weight a dict."
+            )
         totals = np.asarray(np.bincount(codes, weights=weights, minlength=len(labels)))
         return totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf)
 
@@ -228,7 +232,9 @@ class ELMClassifier(ClassifierMixin, BaseELM):
 def _distinct(labels: np.ndarray) -> np.ndarray:
     found = pd.unique(column_or_1d(labels)).astype(labels.dtype)
     if pd.isna(found).any() or (found.dtype.kind == "f" and np.isinf(found).any()):
-        raise ValueError("There is NaN, None or infinity among the labels in y. Drop those rows.")
+        raise ValueError(
+            "There is NaN, None or infinity among the labels in y. Drop those rows."
+        )
     if len({isinstance(label, str) for label in found}) > 1:
         raise ValueError("The labels in y mix text and numbers. Make them all of one kind.")
     check_classification_targets(_plain(found[:20]))
@@ -254,4 +260,6 @@ def _scores(coef: np.ndarray, intercept: np.ndarray, H: np.ndarray) -> np.ndarra
 
 def _labels(classes: np.ndarray, coef: Any, intercept: Any, H: np.ndarray) -> np.ndarray:
     scores = _scores(coef, intercept, H)
-    return classes[(scores[:, 0] > 0).astype(int) if len(classes) == 2 else scores.argmax(axis=1)]
+    return classes[
+        (scores[:, 0] > 0).astype(int) if len(classes) == 2 else scores.argmax(axis=1)
+    ]

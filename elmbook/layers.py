@@ -51,11 +51,6 @@ class HiddenLayers:
         return self.n_units + self.direct_link * len(self.centre)
 
     @property
-    def widest(self) -> int:
-        """The most columns that a row has on its way to H."""
-        return max(self.n_columns, *(max(W.shape) for W, _ in self.layers))
-
-    @property
     def bounds(self) -> tuple[float, float] | None:
         """The values between which the units stay, if known."""
         return None if callable(self.activation) else BOUNDS[self.activation]
@@ -71,9 +66,10 @@ def draw_layers(
     input_scaling: str | None,
     activation: Activation = "sigmoid",
     direct_link: bool = False,
+    more_to_come: bool = False,
 ) -> HiddenLayers:
     """Fit the scaling to X, and initialise each layer on the output of the last."""
-    hidden = HiddenLayers(*fit_scaling(X, input_scaling), (), activation)
+    hidden = HiddenLayers(*fit_scaling(X, input_scaling, more_to_come), (), activation)
     for width in widths:
         layer = _draw_layer(hidden(X), width, init, scale, rng)
         hidden = replace(hidden, layers=(*hidden.layers, layer))
@@ -96,7 +92,7 @@ def layer_widths(n_hidden: Any, init: Any) -> tuple[int, ...]:
 
 def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> Layer:
     if isinstance(init, tuple | list):
-        return _given(*init, n_inputs=X.shape[1])
+        return _given(init[0], init[1], X.shape[1])
     if isinstance(init, RBM) or init == "rbm":
         rbm = clone(init) if isinstance(init, RBM) else RBM()
         seed = rng if rbm.random_state is None else rbm.random_state
@@ -109,14 +105,21 @@ def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> La
 
 
 def _anchored(X: np.ndarray, m: int, scale: float, rng: np.random.Generator) -> Layer:
-    """Draw units that each turn at a training row, so that none is dead."""
+    """Draw units that each turn at a training row, so that none is dead.
+
+    Some units read one input and some read them all. Narrow units cheaply fit the effects of
+    single columns, which are most of the signal in many tables; wide ones fit interactions.
+    """
     anchors = X[rng.integers(len(X), size=m)]
-    # The radius of the data is √d for standardised columns; constant ones add nothing.
     bulk = winsorise(X[:: 1 + len(X) // 2000])
-    radius = np.sqrt((bulk - bulk[0]).var(axis=0).sum()) or np.sqrt(X.shape[1])
-    # A mixture of gentle and steep units leaves the choice between them to the ridge.
-    steepness = 1.5 * scale * 2 ** rng.uniform(-1, 1, size=m)
-    W = rng.standard_normal((X.shape[1], m)) * steepness / radius
+    variances = (bulk - bulk[0]).var(axis=0)
+    # Columns that hardly vary still get weights, but must not dilute those of the others.
+    live = np.flatnonzero(variances) if variances.any() else np.arange(X.shape[1])
+    reads = rng.random((X.shape[1], m)) < float(len(live)) ** -rng.random(m)
+    idle = np.flatnonzero(~reads[live].any(axis=0))
+    reads[rng.choice(live, size=len(idle)), idle] = True
+    radius = np.sqrt(reads[live].sum(axis=0) * (variances[live].mean() or 1))
+    W = reads * rng.standard_normal(reads.shape) * (1.5 * scale / radius)
     return W, -(anchors * W.T).sum(axis=1)
 
 

@@ -47,6 +47,8 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         For each epoch, the mean squared gap between a row and its one-step reconstruction.
     """
 
+    _rng: np.random.Generator
+
     def __init__(
         self,
         n_hidden: int = 100,
@@ -114,7 +116,8 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
                 raise ValueError(
                     "Bernoulli units need X in [0, 1]. Scale it, or set visible='gaussian'."
                 )
-            V, self._rng = (X - self._centre) / self._spread, deepcopy(self._rng)
+            V = (X - self._centre) / self._spread
+            self._rng = deepcopy(self._rng)  # a failed run must not advance the old one
             for _ in trange(n_epochs, desc="RBM", unit="epoch", disable=not self.progress):
                 batches = np.split(
                     self._rng.permutation(V), range(self.batch_size, len(V), self.batch_size)
@@ -130,7 +133,7 @@ class RBM(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         if self.visible == "auto":
             self.visible_ = "bernoulli" if in_unit_range else "gaussian"
         scaling = "standard" if self.visible_ == "gaussian" else None
-        self._centre, self._spread = fit_scaling(X, scaling)
+        self._centre, self._spread = fit_scaling(X, scaling, more_to_come=True)
         self._rng = generator(self.random_state).spawn(1)[0]
         self.weights_ = self.scale * self._rng.standard_normal((X.shape[1], self.n_hidden))
         self.visible_bias_, self.hidden_bias_ = np.zeros(X.shape[1]), np.zeros(self.n_hidden)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import causes
+from .alarm import LEVERAGE_LIMIT, alarm
 from .diagnostics import Report
 from .layers import HiddenLayers
 from .linalg.gram import gram_factor
@@ -14,15 +15,6 @@ from .linalg.ridge import RidgePath, single_ridge, spectral_path, spectrum_of
 from .linalg.rows import Rows
 from .linalg.svd import relative_cutoff
 from .linalg.validation import candidate_ridges, gcv_errors, loo_errors
-
-# A fit is suspect if its estimated error exceeds this multiple of the target's variance,
-ERROR_LIMIT = 1.5
-# or if, with a ridge that was not validated, one row has this much leverage.
-LEVERAGE_LIMIT = 0.999
-
-
-class RankWarning(UserWarning):
-    """The fit may predict new rows far worse than it matches the training rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +27,10 @@ class Readout:
     warning: str | None
 
 
-def factorise(rows: Rows, m: int) -> tuple[Factor, bool]:
-    """Return the factor, and whether the route has proved all leverages below the limit."""
-    # Small fits gain nothing from the fast route, and Dask's blocks always give their R.
-    large = m >= 100 and len(rows) >= max(4 * m, 10**8 // m**2)
-    fast = gram_factor(rows, LEVERAGE_LIMIT) if large and isinstance(rows.X, np.ndarray) else None
+def factorise(rows: Rows, screen: bool) -> tuple[Factor, bool]:
+    """Return the factor, and whether the screen has proved all leverages below the limit."""
+    in_memory = isinstance(rows.X, np.ndarray)
+    fast = gram_factor(rows, LEVERAGE_LIMIT if screen else None) if in_memory else None
     factor, cleared = fast or (rows.factor(), False)
     if not np.isfinite(factor.R).all():
         raise ValueError("The hidden matrix overflowed. Scale X and y down, or lower `scale`.")
@@ -74,13 +65,20 @@ def solve(
     gcv_error = _relative(gcv_errors(path, factor)[0], factor)
 
     units = slice(hidden.n_units)
-    notes = causes.unit_notes(factor.means[0][units], factor.variances[0][units], hidden.bounds)
+    means, variances = factor.means[0][units], factor.variances[0][units]
+    dead = causes.dead_units(means, hidden.bounds)
+    notes = causes.unit_notes(means, variances, hidden.bounds, bool(squeezed))
     notes += causes.crowding_notes(path.dof[0], factor.n_rows)
     notes = causes.squeeze_notes(squeezed) + notes
     report = Report(
         factor, cutoff, tuple(notes), float(path.alphas[0]), loo_error, gcv_error, max_leverage
     )
-    return Readout(factor, path, report, _warning(report, validated=isinstance(alpha, str)))
+    beta = path.coefficients()[0][units]
+    dead_weight = np.abs(beta[dead]).max(initial=0) / (
+        factor.variances[1].sum() ** 0.5 or np.inf
+    )
+    warning = alarm(report, float(dead_weight), validated=isinstance(alpha, str))
+    return Readout(factor, path, report, warning)
 
 
 def _shortlist(path: RidgePath, factor: Factor, for_loo: bool) -> np.ndarray:
@@ -93,7 +91,7 @@ def _shortlist(path: RidgePath, factor: Factor, for_loo: bool) -> np.ndarray:
     if factor.n_rows * path.loads.size * len(errors) < 2e9:
         return np.arange(len(errors))
     # With many rows and targets, each ridge costs. Leverage pushes the best one above GCV's.
-    steps = np.array([-4, -2, 0, 1, 2, 4, 6, 9, 13])
+    steps = np.array([-3, -1, 0, 2, 4, 7, 11])
     return np.unique(np.clip(errors.argmin() + steps, 0, len(errors) - 1))
 
 
@@ -102,22 +100,3 @@ def _relative(error: float, factor: Factor) -> float:
     variance, size = factor.variances[1].sum(), (factor.means[1] ** 2).sum()
     yardstick = variance if variance > 1e-28 * size else size
     return float(error) / float(yardstick) if yardstick else 0.0
-
-
-def _warning(report: Report, validated: bool) -> str | None:
-    n, m = report.shape
-    error = report.gcv_error if report.loo_error is None else report.loo_error
-    evidence = []
-    # Even the mean has a leave-one-out error of (n / (n − 1))² times the variance.
-    if error is not None and n > 1 and error * (1 - 1 / n) ** 2 > ERROR_LIMIT:
-        name = "GCV" if report.loo_error is None else "leave-one-out"
-        size = f"{error:.2g}" if error < 1e6 else "over a million"
-        evidence.append(f"its {name} error is {size} times the variance of the target")
-    # A layer far wider than n gives every row a leverage of 1, and may be sound all the same.
-    if not validated and m < 2 * n and (report.max_leverage or 0) > LEVERAGE_LIMIT:
-        evidence.append(f"a training row has leverage above {LEVERAGE_LIMIT}")
-    if not evidence:
-        return None
-    cause = " ".join(report.notes) or "A few unusual rows may have units to themselves."
-    remedy = "Check the data for outliers." if validated else "Setting alpha='loo' usually helps."
-    return f"This fit may fail on new rows: {', and '.join(evidence)}. {cause} {remedy}"

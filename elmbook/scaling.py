@@ -7,8 +7,14 @@ import numpy as np
 SCALINGS = ("robust", "minmax", "standard", None)
 
 
-def fit_scaling(X: np.ndarray, method: str | None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the centre and the spread of each column."""
+def fit_scaling(
+    X: np.ndarray, method: str | None, more_to_come: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centre and the spread of each column.
+
+    A constant column gets an infinite spread, which switches it off: nothing was learnt about
+    its other values. If there are ``more_to_come``, it is kept, and scaled by its own size.
+    """
     if method is None:
         return np.zeros(X.shape[1]), np.ones(X.shape[1])
     if method == "minmax":
@@ -25,7 +31,8 @@ def fit_scaling(X: np.ndarray, method: str | None) -> tuple[np.ndarray, np.ndarr
         spread = np.where(np.ptp(bulk, axis=0) > 0, spread, np.ptp(X, axis=0))
     # What varies only by rounding is constant, and must not be magnified.
     varies = (np.ptp(X, axis=0) > 0) & (spread > 4 * np.spacing(np.abs(centre)))
-    return centre, np.where(varies, spread, np.maximum(np.abs(centre), 1))
+    fallback = np.maximum(np.abs(centre), 1) if more_to_come else np.inf
+    return centre, np.where(varies, spread, fallback)
 
 
 def winsorise(X: np.ndarray) -> np.ndarray:

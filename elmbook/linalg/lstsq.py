@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.linalg.lapack import dtrtri
 
 from ..checks import check_cutoff, check_number, check_same_length, check_table
-from .qr import triangle
-from .rows import block_slices
+from .qr import invert_triangle, triangle
+from .rows import block_height, block_slices
 from .svd import Spectrum, relative_cutoff
 from .threads import single_threaded_blas
 
@@ -60,13 +59,14 @@ def sweep_widths(
         check_number("each of widths", k, at_least=1, below=m + 1, whole=True)
     with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
         square = R[: min(n, m), : min(n, m)]
-        inverse, singular = dtrtri(square)
+        inverse = invert_triangle(square)
+        inverse = np.full_like(square, np.inf) if inverse is None else inverse
         # In the Frobenius norm, ‖R‖‖R⁻¹‖ bounds the condition number of each leading block.
         bounds = np.sqrt((square**2).sum(0).cumsum() * (inverse**2).sum(0).cumsum())
         solutions = []
         for k in widths:
             limit = relative_cutoff(cutoff, (n, k))
-            if k <= n and not singular and bounds[k - 1] * limit < 1:
+            if k <= n and bounds[k - 1] * limit < 1:
                 coef, rank = inverse[:k, :k] @ Z[:k], k
             else:
                 spectrum = Spectrum.of(R[:k, :k], Z[:k], limit)
@@ -84,6 +84,6 @@ def _shrink(
     check_same_length(H=H, T=T)
     n, m = H.shape
     R = np.empty((0, m + T[0].size))
-    for rows in block_slices(n, m, at_least=4 * m):
+    for rows in block_slices(n, block_height(m)):
         R = triangle(R, np.column_stack([H[rows], T[rows]]))
     return R[:, :m], R[:, m:], H.shape, T.shape[1:]

@@ -11,17 +11,18 @@ from .threads import single_threaded_blas
 EPS = float(np.finfo(float).eps)
 
 
-def triangle(*blocks: np.ndarray) -> np.ndarray:
-    """Return the R of the stacked blocks. Any block may stand in for rows by being their R."""
-    return np.linalg.qr(np.vstack(blocks) if len(blocks) > 1 else blocks[0], mode="r")
+def triangle(top: np.ndarray | None, bottom: np.ndarray) -> np.ndarray:
+    """Return the R of one block on top of another. A block's own R can stand in for it."""
+    blocks = [bottom] if top is None else [top, bottom]
+    stacked = np.empty((sum(map(len, blocks)), bottom.shape[1]), order="F")  # LAPACK's layout
+    return np.asarray(np.linalg.qr(np.concatenate(blocks, out=stacked), mode="r"))
 
 
-def augment(H: np.ndarray, T: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """Return [1 H T], with each row multiplied by the root of its weight."""
-    A = np.hstack([np.ones((len(H), 1)), H, T])
-    if weights is not None:
-        A *= np.sqrt(weights)[:, None]
-    return A
+def invert_triangle(R: np.ndarray) -> np.ndarray | None:
+    """Return the inverse of a square upper triangle, or None if it is singular."""
+    with single_threaded_blas():
+        inverse, singular = dtrtri(R.T, lower=True)
+    return None if singular else inverse.T
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,14 +36,6 @@ class Factor:
     R: np.ndarray
     n_rows: int
     n_columns: int  # of H
-
-    @classmethod
-    def of(cls, H: np.ndarray, T: np.ndarray, weights: np.ndarray | None = None) -> "Factor":
-        return cls(triangle(augment(H, T, weights)), *H.shape)
-
-    def with_rows(self, H: np.ndarray, T: np.ndarray, weights: np.ndarray | None) -> "Factor":
-        R = triangle(self.R, augment(H, T, weights))
-        return Factor(R, self.n_rows + len(H), self.n_columns)
 
     def merge(self, other: "Factor") -> "Factor":
         return Factor(triangle(self.R, other.R), self.n_rows + other.n_rows, self.n_columns)
@@ -79,12 +72,19 @@ class Factor:
         variances = np.einsum("ij,ij->j", self.R[1:, 1:], self.R[1:, 1:]) / self.weight
         return variances[: self.n_columns], variances[self.n_columns :]
 
+    def full_rank_at(self, cutoff: float) -> bool:
+        """Say whether a bound on the condition number shows that the cutoff drops nothing."""
+        return cutoff * norm(self.H) * self.inverse_norm < 1
+
     @cached_property
     def inverse_norm(self) -> float:
         """‖R⁻¹‖ (Frobenius) for the centred H: at least 1/σ_min, whether centred or not."""
         m = self.n_columns
-        if self.n_rows <= m:
-            return np.inf
-        with single_threaded_blas(), np.errstate(over="ignore"):
-            inverse, singular = dtrtri(self.H[1 : 1 + m])
-            return np.inf if singular else float(np.linalg.norm(inverse))
+        inverse = invert_triangle(self.H[1 : 1 + m]) if self.n_rows > m else None
+        with np.errstate(over="ignore", invalid="ignore"):
+            return np.inf if inverse is None else norm(inverse)
+
+
+def norm(A: np.ndarray) -> float:
+    """Return the Frobenius norm, without copying A."""
+    return float(np.sqrt(np.einsum("ij,ij->", A, A)))

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.linalg.lapack import dtpqrt, dtrtri
 
-from .qr import Factor
+from .gram import gram_spectrum
+from .qr import Factor, norm
 from .svd import Spectrum
 from .threads import single_threaded_blas
 
@@ -52,7 +53,8 @@ class RidgePath:
 def spectrum_of(factor: Factor, intercept: bool, cutoff: float) -> Spectrum:
     if not intercept:
         return Spectrum.of(factor.H, factor.T, cutoff)
-    return Spectrum.of(factor.H[1:], factor.T[1:], cutoff, float(np.linalg.norm(factor.H[0])))
+    quick = gram_spectrum(factor, cutoff)
+    return quick or Spectrum.of(factor.H[1:], factor.T[1:], cutoff, norm(factor.H[:1]))
 
 
 def spectral_path(
@@ -68,7 +70,7 @@ def spectral_path(
 
 def single_ridge(factor: Factor, intercept: bool, cutoff: float, alpha: float) -> RidgePath:
     """Solve for one ridge. Where the cutoff provably drops nothing, no SVD is needed."""
-    if not cutoff * float(np.linalg.norm(factor.H)) * factor.inverse_norm < 1:
+    if not factor.full_rank_at(cutoff):
         spectrum = spectrum_of(factor, intercept, cutoff)
         return spectral_path(factor, intercept, spectrum, np.array([alpha]))
     m = factor.n_columns
@@ -83,7 +85,7 @@ def single_ridge(factor: Factor, intercept: bool, cutoff: float, alpha: float) -
         R = dtpqrt(m, min(m, 32), R, extra, overwrite_a=True, overwrite_b=True)[0]
         basis, loads = dtrtri(R[:m, :m])[0], R[:m, m:].copy()
         residual = (factor.H @ (basis @ loads) - factor.T)[int(intercept) :]
-        dof = intercept + m - alpha * np.linalg.norm(basis) ** 2
+        dof = intercept + m - alpha * norm(basis) ** 2
     alphas, rss, dofs = np.array([[alpha], [(residual**2).sum()], [dof]])
     ones = np.ones((1, m))
     return RidgePath(alphas, basis, loads, ones, ones, rss, dofs, *_centring(factor, intercept))

@@ -1,4 +1,4 @@
-"""Training rows, served in blocks so that a large H is never held whole."""
+"""Training rows, served as blocks of [1 H T] so that a large H is never held whole."""
 
 import os
 from collections.abc import Callable
@@ -10,66 +10,88 @@ from typing import Any, TypeAlias
 import numpy as np
 from tqdm.auto import tqdm
 
-from .qr import Factor
+from .qr import Factor, triangle
 from .threads import parallel_map
 
-BLOCK_ENTRIES = 2**20  # 8 MiB
+BLOCK_ENTRIES = 2**20  # 8 MiB: enough to keep the BLAS busy
+PIECE_ENTRIES = 2**16  # 512 KiB: stays in a core's cache while the activation works on it
 
-Block: TypeAlias = tuple[np.ndarray, np.ndarray, np.ndarray | None]  # H, T and weights
-Step: TypeAlias = Callable[[Any, Block], Any]  # updates a state, which starts as None
+# Takes the state so far, which starts as None, and a block. Returns the new state.
+Step: TypeAlias = Callable[[Any, np.ndarray], Any]
 
 
-def block_slices(n: int, width: int, at_least: int = 256) -> list[slice]:
-    """Cut n rows into nearly equal blocks."""
-    count = -(-n // max(BLOCK_ENTRIES // width, at_least))
+def block_slices(n: int, size: int) -> list[slice]:
+    """Cut n rows into nearly equal blocks of at most ``size``."""
+    count = -(-n // size)
     return [slice(n * i // count, n * (i + 1) // count) for i in range(count)]
+
+
+def block_height(width: int) -> int:
+    """Return the rows in a block. A step's own cost grows with the width, so blocks do too."""
+    return max(BLOCK_ENTRIES // width, 4 * width)
+
+
+def piece_height(width: int) -> int:
+    return max(PIECE_ENTRIES // width, 64)
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Inputs, labels and weights, with the maps that turn a block of them into H and T."""
+    """Inputs, labels and weights, with the maps that turn some of them into H and T."""
 
     X: Any
     y: Any
     weights: Any
     hidden: Callable[[np.ndarray], np.ndarray]
     targets: Callable[[np.ndarray], np.ndarray]
-    width: int  # the most columns that ``hidden`` works with
+    m: int  # the columns of H
     progress: bool = False
 
     def __len__(self) -> int:
         return self.X.shape[0]
 
-    def block(self, rows: slice | np.ndarray) -> Block:
-        weights = None if self.weights is None else self.weights[rows]
-        return self.hidden(self.X[rows]), self.targets(self.y[rows]), weights
+    def block(self, rows: slice, shift: np.ndarray | None = None) -> np.ndarray:
+        """Return [1 H T] less ``shift``, with each row multiplied by the root of its weight."""
+        X, T, m = self.X[rows], self.targets(self.y[rows]), self.m
+        A = np.empty((len(X), 1 + m + T.shape[1]))
+        shift = np.zeros(A.shape[1]) if shift is None else shift
+        A[:, 0] = 1
+        A[:, 1 + m :] = T - shift[1 + m :]
+        for piece in block_slices(len(X), piece_height(m)):
+            np.subtract(self.hidden(X[piece]), shift[1 : 1 + m], out=A[piece, 1 : 1 + m])
+        if self.weights is not None:
+            A *= np.sqrt(self.weights[rows])[:, None]
+        return A
 
-    def lanes(self, step: Step, task: str, at_least: int = 256) -> list[Any]:
+    def lanes(self, step: Step, task: str, shift: np.ndarray | None = None) -> list[Any]:
         """Deal the rows into lanes like cards, run ``step`` down each, and return the states."""
         n, abandoned = len(self), Event()
-        worth_sharing = min(n * self.width // 2**18, n // (2 * self.width))
+        worth_sharing = min(n * self.m // 2**18, n // (2 * self.m))
         count = max(1, min(worth_sharing, max(os.cpu_count() or 1, 2), 8))
 
         def run(lane: int) -> Any:
-            state = None
-            for part in block_slices(len(range(lane, n, count)), self.width, at_least):
+            state, length = None, len(range(lane, n, count))
+            for part in block_slices(length, block_height(self.m)):
                 if abandoned.is_set():
                     break
-                block = self.block(slice(part.start * count + lane, part.stop * count, count))
-                state = step(state, block)
-                bar.update(len(block[0]))
+                rows = slice(part.start * count + lane, part.stop * count, count)
+                state = step(state, self.block(rows, shift))
+                bar.update(part.stop - part.start)
             return state
 
         with tqdm(total=n, desc=task, unit="row", disable=not self.progress) as bar:
             return list(parallel_map(run, range(count), on_error=abandoned.set))
 
-    def reduce(self, step: Step, merge: Callable, task: str, at_least: int = 256) -> Any:
-        return reduce(merge, self.lanes(step, task, at_least))
+    def reduce(
+        self, step: Step, merge: Callable, task: str, shift: np.ndarray | None = None
+    ) -> Any:
+        return reduce(merge, self.lanes(step, task, shift))
 
     def factor(self) -> Factor:
-        """Factorise by QR. Each step works through R again, so the blocks are made tall."""
-        return self.reduce(_absorb, Factor.merge, "QR", at_least=3 * self.width)
+        return Factor(self.reduce(triangle, triangle, "QR"), len(self), self.m)
 
 
-def _absorb(factor: Factor | None, block: Block) -> Factor:
-    return Factor.of(*block) if factor is None else factor.with_rows(*block)
+def factor_of(H: np.ndarray, T: np.ndarray | None = None) -> Factor:
+    """Return the factor of matrices that are already in memory."""
+    T = H[:, :0] if T is None else T
+    return Rows(H, T, None, np.asarray, np.asarray, H.shape[1]).factor()

@@ -1,12 +1,13 @@
 """The error on unseen rows, estimated from the training rows: leave-one-out and GCV."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
 from .qr import Factor
 from .ridge import RidgePath
-from .rows import Block, Rows
+from .rows import Rows
 
 # Below this, 1 − leverage is mostly rounding error.
 LEAST_SLACK = 1e-10
@@ -36,28 +37,26 @@ def loo_errors(path: RidgePath, factor: Factor, rows: Rows) -> tuple[np.ndarray,
     """
     interpolates = path.basis.shape[1] + (path.base > 0) >= factor.n_rows
     step = partial(_add_block, path, interpolates)
-    squares, largest = rows.reduce(step, _merge, "Leave-one-out")
+    shift = np.concatenate([[0], path.h_mean, path.t_mean])
+    squares, largest = rows.reduce(step, _merge, "Leave-one-out", shift)
     return squares / factor.weight, largest
 
 
-def _add_block(path: RidgePath, interpolates: bool, so_far: tuple | None, block: Block) -> tuple:
-    H, T, weights = block
-    weights = np.ones(len(H)) if weights is None else weights
-    H -= path.h_mean
+def _add_block(path: RidgePath, interpolates: bool, so_far: Any, A: np.ndarray) -> tuple:
+    ones, H, T = np.split(A, [1, 1 + len(path.basis)], axis=1)
     Z = H @ path.basis
     shares = np.square(Z, out=H[:, : Z.shape[1]])
-    leverages = weights[:, None] * (path.base + shares @ path.gains.T)
+    leverages = path.base * ones**2 + shares @ path.gains.T
     if interpolates and path.alphas[0] == 0:
         # Residual and slack are both zero; their ratio has a limit as the ridge vanishes.
         residuals = (Z @ ((path.filters * path.gains).T * path.loads))[:, None]
-        slack = np.maximum(weights[:, None] * (shares @ path.gains.T**2), np.finfo(float).tiny)
+        slack = np.maximum(shares @ path.gains.T**2, np.finfo(float).tiny)
     else:
-        coefs = path.filters.T[:, :, None] * path.loads[:, None, :]
-        residuals = np.tensordot(Z, coefs, axes=1)
-        residuals -= (T - path.t_mean)[:, None, :]
+        residuals = np.tensordot(Z, path.filters.T[:, :, None] * path.loads[:, None], axes=1)
+        residuals -= T[:, None]
         slack = np.maximum(1 - leverages, LEAST_SLACK)
     squares = np.einsum("iat,iat->ia", residuals, residuals) / slack / slack
-    result = weights @ squares, leverages.max(axis=0)
+    result = squares.sum(axis=0), leverages.max(axis=0)
     return result if so_far is None else _merge(so_far, result)
 
 

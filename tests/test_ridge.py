@@ -1,0 +1,95 @@
+"""The ridge, its choice and the leverages, against brute force."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from oracles import leave_one_out, relative_error, ridge
+from sklearn.linear_model import RidgeCV
+
+from elmbook import ELMClassifier, ELMRegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
+
+
+@pytest.fixture(params=[12, 90], ids=["tall", "wide"])
+def width(request):
+    return request.param
+
+
+@pytest.fixture(params=[True, False], ids=["intercept", "none"])
+def intercept(request):
+    return request.param
+
+
+@pytest.fixture(params=[True, False], ids=["weighted", "equal"])
+def fit(request, rng, width, intercept):
+    X = rng.normal(size=(40, 5))
+    Y = 3 + np.sin(X[:, :2]) + 0.3 * rng.normal(size=(40, 2))
+    weights = rng.uniform(0.2, 3, 40) if request.param else np.ones(40)
+
+    def fit(alpha):
+        model = ELMRegressor(width, alpha=alpha, fit_intercept=intercept, random_state=0)
+        model.fit(X, Y, weights if request.param else None)
+        return model, model.hidden_matrix(X), Y, weights
+
+    return fit
+
+
+@pytest.mark.parametrize("alpha", [0, 1e-3, 10])
+def test_coefficients_and_leave_one_out_error(fit, intercept, alpha):
+    model, H, Y, weights = fit(alpha)
+    beta, constant = ridge(H, Y, alpha, weights, intercept)
+    assert relative_error(model.coef_.T, beta) < 1e-8
+    assert_allclose(model.intercept_, constant, atol=1e-7)
+    exact = leave_one_out(H, Y, alpha, weights, intercept)
+    assert model.report_.loo_error == pytest.approx(exact, rel=1e-6)
+
+
+def test_loo_takes_the_ridge_with_the_least_error(fit, intercept):
+    model, H, Y, weights = fit("loo")
+    chosen = leave_one_out(H, Y, model.alpha_, weights, intercept)
+    others = [leave_one_out(H, Y, a, weights, intercept) for a in np.logspace(-4, 2, 13)]
+    assert chosen <= min(others) * (1 + 1e-9)
+    assert model.report_.loo_error == pytest.approx(chosen, rel=1e-6)
+
+
+def test_gcv_takes_the_ridge_with_the_least_criterion(fit, intercept):
+    def criterion(alpha):
+        beta, constant = ridge(H, np.eye(40), alpha, weights, intercept)
+        hat = H @ beta + constant
+        return weights @ ((Y - hat @ Y) ** 2).sum(axis=1) / (1 - np.trace(hat) / 40) ** 2
+
+    model, H, Y, weights = fit("gcv")
+    assert criterion(model.alpha_) <= min(map(criterion, np.logspace(-2, 2, 9))) * (1 + 1e-9)
+    variance = weights @ ((Y - np.average(Y, 0, weights)) ** 2).sum(axis=1)
+    assert model.report_.gcv_error == pytest.approx(criterion(model.alpha_) / variance)
+
+
+@pytest.mark.parametrize("alpha", [0, 0.1])
+def test_leverage_of_new_rows(fit, intercept, alpha, rng):
+    model, H, _, weights = fit(alpha)
+    queries = 2 * rng.normal(size=(7, 5))
+    mean = intercept * np.average(H, 0, weights)
+    stacked = np.vstack(
+        [np.sqrt(weights)[:, None] * (H - mean), alpha**0.5 * np.eye(H.shape[1])]
+    )
+    root = (model.hidden_matrix(queries) - mean) @ np.linalg.pinv(stacked, rcond=1e-12)
+    exact = intercept / weights.sum() + (root**2).sum(axis=1)
+    assert_allclose(model.leverage(queries), exact, rtol=1e-7)
+
+
+def test_a_shortlist_of_ridges_loses_almost_nothing(rng):
+    X = rng.normal(size=(6000, 10))
+    y = np.digitize(X[:, 0] * X[:, 1], np.linspace(-2, 2, 39))
+    error = ELMClassifier(300, random_state=0).fit(X, y).report_.loo_error
+    H, T = ELMClassifier(300, random_state=0).fit(X, y).hidden_matrix(X), np.eye(40)[y]
+    best = RidgeCV(np.logspace(-5, 3, 17)).fit(H, T).best_score_
+    assert error < 1.002 * -best * 40 / T.var(axis=0).sum()
+
+
+def test_truncation_keeps_the_leading_directions(smooth):
+    X, y = smooth
+    model = ELMRegressor.paper(40, cutoff=1e-3, random_state=0).fit(X, y)
+    H = model.hidden_matrix(X)
+    assert model.report_.rank == np.linalg.matrix_rank(H, rtol=1e-3) < 40
+    assert_allclose(model.coef_, np.linalg.pinv(H, rcond=1e-3) @ y)

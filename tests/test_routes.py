@@ -1,0 +1,107 @@
+"""The fast route must give the trusted route's answer wherever it is taken."""
+
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from oracles import known_svd, relative_error, ridge
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from elmbook import ELMRegressor, RankWarning
+from elmbook.linalg.gram import gram_factor, gram_spectrum
+from elmbook.linalg.ridge import single_ridge
+from elmbook.linalg.rows import Rows
+
+
+def rows_of(H, T, weights=None):
+    return Rows(H, T, weights, np.asarray, np.asarray, H.shape[1])
+
+
+@pytest.mark.parametrize("exponent", np.arange(0, 15.5, 0.5))
+@pytest.mark.parametrize("decay", ["gradual", "one small value"])
+def test_routes_agree_or_the_fast_one_declines(exponent, decay):
+    rng = np.random.default_rng(int(2 * exponent))
+    H, U, sigma, V = known_svd(rng, 7000, 130, 10**exponent)
+    if decay != "gradual":
+        H = U * np.r_[np.ones(129), sigma[-1]] @ V.T
+    H += rng.normal(size=130)
+    T = H @ rng.normal(size=(130, 2)) + 1e-3 * rng.normal(size=(7000, 2))
+    rows = rows_of(H, T, rng.uniform(0.5, 2, 7000))
+    fast, trusted = gram_factor(rows, None), rows.factor()
+    if exponent <= 4 or exponent >= 7:
+        assert (fast is not None) == (exponent <= 4)
+    if fast is None:
+        return
+    for intercept in (True, False):
+        for alpha in (0, 1e-6):
+            ours, exact = (single_ridge(f, intercept, 1e-14, alpha) for f in (fast[0], trusted))
+            assert relative_error(ours.coefficients()[0], exact.coefficients()[0]) < 1e-6
+            assert_allclose(ours.leverage(H[:50]), exact.leverage(H[:50]), rtol=1e-5)
+    assert_allclose(*(np.linalg.svdvals(f.H) for f in (fast[0], trusted)), rtol=1e-5)
+    if spectrum := gram_spectrum(trusted, 1e-14):
+        assert_allclose(spectrum.sigma, np.linalg.svdvals(trusted.H[1:]), rtol=1e-5)
+
+
+@pytest.mark.parametrize("size", [1, 10, 100, 1000, 1e4])
+def test_the_screen_never_clears_a_row_above_the_limit(rng, size):
+    H = rng.normal(size=(8000, 120))
+    H[17, 3] = size
+    largest = (np.linalg.qr(np.c_[np.ones(8000), H])[0] ** 2).sum(axis=1).max()
+    cleared = gram_factor(rows_of(H, H[:, :1]), 0.998)[1]
+    assert cleared == (largest < 0.998)
+
+
+@pytest.mark.parametrize("alpha", [1e-3, "loo", "gcv"])
+def test_a_large_fit_equals_numpy(rng, alpha):
+    X, weights = rng.normal(size=(9000, 12)), rng.uniform(0.5, 2, 9000)
+    Y = np.sin(X[:, :2]) + rng.normal(size=(9000, 2))
+    model = ELMRegressor(120, init="normal", alpha=alpha, random_state=0).fit(X, Y, weights)
+    assert (model.report_.loo_error is None) == (alpha != "loo")  # only the screen skips it
+    beta, intercept = ridge(model.hidden_matrix(X), Y, model.alpha_, weights, True)
+    assert relative_error(model.coef_.T, beta) < 1e-8
+    assert_allclose(model.intercept_, intercept, atol=1e-7)
+
+
+def test_a_large_fit_still_warns_of_a_lone_row(rng):
+    X = rng.normal(size=(9000, 120))
+    X[5, 0] = 1e4
+    model = ELMRegressor(init=(np.eye(120), np.zeros(120)), activation=lambda G: G, alpha=0)
+    with pytest.warns(RankWarning, match="leverage"):
+        model.fit(X, X[:, 1])
+
+
+def test_a_large_hidden_matrix_is_never_held(rng):
+    X = rng.normal(size=(250_000, 8))
+    tracemalloc.start()
+    model = ELMRegressor(200, random_state=0)
+    # Eight lanes would hold more than two, so the test fixes how many run at once.
+    with threadpool_limits(1):
+        model.fit(X, X[:, 0]).predict(X)
+        model.leverage(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 250_000 * 200 * 8 / 5
+
+
+def test_a_wide_layer_needs_no_square_matrix(smooth):
+    X, y = (array[:30] for array in smooth)
+    tracemalloc.start()
+    model = ELMRegressor(20_000, random_state=0).fit(X, y)
+    model.leverage(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20_000**2 * 8 / 50
+    assert model.report_.rank == 30
+
+
+def test_concurrent_fits_agree_and_restore_the_blas(rng):
+    def fit(_):
+        return ELMRegressor(100, random_state=0).fit(X, X[:, 0] ** 2).predict(X[:20])
+
+    X, before = rng.normal(size=(12_000, 6)), threadpool_info()
+    with ThreadPoolExecutor(3) as pool:
+        first, *others = pool.map(fit, range(3))
+    assert_allclose(others, [first, first], atol=1e-6)
+    assert threadpool_info() == before
