@@ -1,0 +1,84 @@
+"""The replication from a shell: ``python -m elmbook --out DIR``."""
+
+import argparse
+import sys
+import tempfile
+from pathlib import Path
+from textwrap import fill
+from typing import NoReturn
+
+import matplotlib
+
+from . import experiments, plots
+from .claims import scorecard
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}\n")
+
+
+def main(arguments: list[str] | None = None) -> None:
+    parser = _Parser(
+        prog="python -m elmbook",
+        description="Rerun the four experiments of Huang and Wang (2018) and a survey of fits, "
+        "print the scorecard, and write figures (PNG) and tables (CSV). Takes about two minutes.",
+    )
+    parser.add_argument(
+        "--out", required=True, metavar="DIR", help="the folder to write to; made if missing"
+    )
+    parser.add_argument(
+        "--seed",
+        type=int,
+        default=0,
+        help="fixes every split and draw (default: 0, the book's)",
+    )
+    options = parser.parse_args(arguments)
+    if options.seed < 0:
+        parser.error(f"--seed must be 0 or more; got {options.seed}")
+    out = Path(options.out)
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=out).close()
+        replicate(out, options.seed)
+    except OSError as error:
+        reason = "it is a file, not a folder" if out.is_file() else error.strerror
+        parser.error(f"cannot write to {out}: {reason}")
+    except KeyboardInterrupt:
+        parser.exit(130, "\nInterrupted.\n")
+
+
+def replicate(out: Path, seed: int) -> None:
+    results = {}
+    for experiment, draw in (
+        (experiments.initial_range, plots.range_figure),
+        (experiments.width, plots.width_figure),
+        (experiments.outlier, plots.outlier_figure),
+        (experiments.pretraining, plots.rbm_figure),
+        (experiments.survey, None),
+    ):
+        name = experiment.__name__
+        result = results[name] = experiment(seed, progress=True)
+        tables = {name: result}
+        if isinstance(result, plots.Pretraining):
+            tables = {f"{name}_{part}": table for part, table in result._asdict().items()}
+        for stem, table in tables.items():
+            table.to_csv(out / f"{stem}.csv", index=False)
+        if draw:
+            with matplotlib.rc_context(plots.STYLE):
+                draw(result).savefig(out / f"{name}.png")
+    card = scorecard(results)
+    # The byte-order mark tells spreadsheets that this one is UTF-8.
+    card.to_csv(out / "scorecard.csv", index=False, encoding="utf-8-sig")
+    lines = ["", "Spreads are medians, with the 10% and 90% points in brackets."]
+    for row in card.to_dict("records"):
+        lines += ["", f"{row['claim']}: {row['verdict']}"]
+        for part in ("paper", "rule", "ours"):
+            lines.append(fill(f"  {part:<7}{row[part]}", 96, subsequent_indent=" " * 9))
+    text = "\n".join([*lines, "", f"Figures and tables are in {out}"])
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.replace("−", "-").encode(encoding, "replace").decode(encoding))
+
+
+if __name__ == "__main__":
+    main()

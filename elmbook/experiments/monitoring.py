@@ -1,0 +1,72 @@
+"""A survey of unregularised fits, to find out what foretells a failure (Conclusion 5)."""
+
+import warnings
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import load_diabetes, make_friedman1
+from sklearn.metrics import roc_auc_score
+
+from ..alarm import RankWarning
+from ..datasets import load_house_prices
+from ..estimators import ELMRegressor
+from .running import run_trials, split, stored, trial_seeds
+
+# Each monitor's column, the sign that makes larger mean worse, and a ceiling beyond which the
+# order of two fits would be decided by rounding.
+MONITORS = {
+    "smallest eigenvalue": ("eigenvalue", -1, -1e-22),
+    "condition number": ("condition", 1, 1e13),
+    "leave-one-out error": ("loo_error", 1, 1e3),
+    "largest training leverage": ("max_leverage", 1, 0.9999),
+    "mean query leverage": ("query_leverage", 1, 1e12),
+}
+
+
+@stored
+def survey(seed: int = 0, progress: bool = False) -> pd.DataFrame:
+    """Make 300 fits to each of three data sets, drawing the rows, width and range at random."""
+    tables = {
+        "Ames": load_house_prices(),
+        "diabetes": load_diabetes(return_X_y=True),
+        "Friedman": make_friedman1(2000, noise=1, random_state=0),
+    }
+
+    def trial(seed: int) -> Iterator[dict]:
+        rng = np.random.default_rng([seed, 2])
+        for name, (X, y) in tables.items():
+            low, high = np.log([150, 20, 0.01]), np.log([0.7 * len(X), 300, 16])
+            rows, units, scale = np.exp(rng.uniform(low, high))
+            data = split(X, y, seed, int(rows))
+            model = ELMRegressor.paper(int(units), scale=scale, random_state=seed)
+            with warnings.catch_warnings(record=True) as caught:
+                warnings.simplefilter("always", RankWarning)
+                report = model.fit(data.X, data.y).report_
+            yield {
+                "data": name,
+                "seed": seed,
+                "rows": int(rows),
+                "units": int(units),
+                "scale": scale,
+                "eigenvalue": report.smallest_eigenvalue,
+                "condition": report.condition,
+                "loo_error": report.loo_error,
+                "max_leverage": report.max_leverage,
+                "query_leverage": model.leverage(data.X_test).mean(),
+                "warned": any(item.category is RankWarning for item in caught),
+                "r2": model.score(data.X_test, data.y_test),
+            }
+
+    return run_trials(trial, trial_seeds(seed, 300), "survey", progress)
+
+
+def risk(fits: pd.DataFrame, monitor: str) -> pd.Series:
+    """Return one monitor's readings, turned so that larger means worse."""
+    column, sign, ceiling = MONITORS[monitor]
+    return (sign * fits[column]).clip(upper=ceiling)
+
+
+def auc(fits: pd.DataFrame, monitor: str) -> float:
+    """Return the chance that a failed fit (R² < −1) looks riskier than another one."""
+    return roc_auc_score(fits["r2"] < -1, risk(fits, monitor))

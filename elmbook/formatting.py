@@ -1,0 +1,30 @@
+"""Printing only the digits that do not depend on the machine."""
+
+from decimal import Decimal
+
+import pandas as pd
+
+
+def digits(x: float, count: int = 2) -> str:
+    """Round to ``count`` significant digits: 0.0028, 41, 1.6e-12."""
+    if x == 0 or not abs(x) < float("inf"):
+        return f"{x:.0f}"
+    mantissa, exponent = f"{x:.{count - 1}e}".split("e")
+    if -3 <= int(exponent) <= 3:
+        return f"{Decimal(mantissa).scaleb(int(exponent)):f}".replace("-", "−")
+    return f"{mantissa}e{int(exponent)}".replace("-", "−")
+
+
+def spread(values: pd.Series, count: int = 2) -> str:
+    """Return the median, with the 10% and 90% points in brackets."""
+    low, median, high = (digits(x, count) for x in values.quantile([0.1, 0.5, 0.9]))
+    return f"{median} ({low} to {high})"
+
+
+def rounds_to(x: float, stated: str) -> bool:
+    """Say whether x, to the digits of ``stated`` ("0.0028", "2e-12", "92.5%"), is that number."""
+    number = Decimal(stated.removesuffix("%"))
+    half_step = 10.0 ** int(number.as_tuple().exponent) / 2
+    return bool(
+        abs(x * (100 if stated.endswith("%") else 1) - float(number)) <= half_step * 1.000001
+    )

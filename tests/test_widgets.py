@@ -1,0 +1,77 @@
+import pandas as pd
+import pytest
+
+from elmbook.formatting import digits, rounds_to
+from elmbook.notebook import show, table
+from elmbook.plots import panels
+from elmbook.widgets import explore
+
+HOSTILE = '"><script>alert(1)</script>'
+
+
+def line(slope, colour="red"):
+    figure, ax = panels(1, height=1)
+    ax.plot([0, 1], [0, slope], color=colour)
+    ax.set(xlim=(0, 1), ylim=(0, 3))
+    return figure
+
+
+def test_live_controls_redraw_and_share_nothing():
+    first, second = (
+        explore(line, "slope", [1, 2], caption="c", alt="a", colour=["red", "blue"])
+        for _ in "ab"
+    )
+    slider, menus, view = first.children
+    seen = {view.value}
+    slider.index = 1
+    seen.add(view.value)
+    menus.children[0].value = "blue"
+    assert len(seen | {view.value}) == 3
+    assert second.children[0].index == 0
+    assert second.children[2].value in seen
+
+
+def test_the_build_refuses_moving_axes_and_broken_options(monkeypatch):
+    def drifting(slope):
+        figure = line(slope)
+        figure.axes[0].set_ylim(0, slope)
+        return figure
+
+    monkeypatch.setenv("ELMBOOK_STATIC", "1")
+    with pytest.raises(ValueError, match="axes move at slope = 2"):
+        explore(drifting, "slope", [1, 2], caption="c", alt="a")
+    with pytest.raises(ValueError, match="nocolour"):
+        explore(line, "slope", [1, 2], caption="c", alt="a", colour=["red", "nocolour"])
+
+
+def test_text_stays_text(monkeypatch):
+    monkeypatch.setenv("ELMBOOK_STATIC", "1")
+    for shown in (
+        explore(lambda _: line(1), HOSTILE, [HOSTILE], caption=HOSTILE, alt=HOSTILE),
+        show(line(1), HOSTILE, HOSTILE),
+        table(pd.DataFrame({HOSTILE: [HOSTILE]}, index=[HOSTILE])),
+    ):
+        assert "<script>" not in shown.html
+        assert "&lt;script&gt;" in shown.html
+
+
+def test_digits():
+    numbers = [0.002849, 41.4, 9.96, 1.595e-12, 12345.0, -0.5, 0.0]
+    assert list(map(digits, numbers)) == [
+        "0.0028",
+        "41",
+        "10",
+        "1.6e−12",
+        "1.2e4",
+        "−0.50",
+        "0",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("x", "right", "wrong"),
+    [(0.00284, "0.0028", "0.0029"), (0.926, "93%", "92%"), (16, "2e1", "1e1")],
+)
+def test_rounds_to(x, right, wrong):
+    assert rounds_to(x, right)
+    assert not rounds_to(x, wrong)
