@@ -107,7 +107,7 @@ def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> La
 def _anchored(X: np.ndarray, m: int, scale: float, rng: np.random.Generator) -> Layer:
     """Draw units that each turn at a training row, so that none is dead.
 
-    Some units read one input and some read them all. Narrow units cheaply fit the effects of
+    Some units lean on one input and some on all. Narrow units cheaply fit the effects of
     single columns, which are most of the signal in many tables; wide ones fit interactions.
     """
     anchors = X[rng.integers(len(X), size=m)]
@@ -118,8 +118,11 @@ def _anchored(X: np.ndarray, m: int, scale: float, rng: np.random.Generator) -> 
     reads = rng.random((X.shape[1], m)) < float(len(live)) ** -rng.random(m)
     idle = np.flatnonzero(~reads[live].any(axis=0))
     reads[rng.choice(live, size=len(idle)), idle] = True
-    radius = np.sqrt(reads[live].sum(axis=0) * (variances[live].mean() or 1))
-    W = reads * rng.standard_normal(reads.shape) * (1.5 * scale / radius)
+    # A tenth of each unit's variance is spread over all inputs. Without it, the units that read
+    # one column of few values would be exactly dependent.
+    shares = 0.9 * reads / reads[live].sum(axis=0) + 0.1 / len(live)
+    deviations = 1.5 * scale * np.sqrt(shares / (variances[live].mean() or 1))
+    W = deviations * rng.standard_normal(reads.shape)
     return W, -(anchors * W.T).sum(axis=1)
 
 
