@@ -1,5 +1,7 @@
 """When a fit deserves a warning, and what the warning says."""
 
+from math import inf
+
 from .diagnostics import Report
 
 # A fit is suspect if its estimated error exceeds this multiple of the target's variance.
@@ -19,13 +21,17 @@ def alarm(report: Report, dead_weight: float, validated: bool) -> str | None:
     n, m = report.shape
     error = report.gcv_error if report.loo_error is None else report.loo_error
     evidence = []
+    # A layer far wider than n gives every row a leverage of 1, which leaves GCV undefined. It may
+    # be sound all the same.
+    very_wide = m >= 2 * n
+    if error == inf:
+        evidence += [] if very_wide or n == 1 else ["it has a free parameter for every row"]
     # Even the mean has a leave-one-out error of (n / (n − 1))² times the variance.
-    if error is not None and n > 1 and error * (1 - 1 / n) ** 2 > ERROR_LIMIT:
+    elif error is not None and error * (1 - 1 / n) ** 2 > ERROR_LIMIT:
         name = "GCV" if report.loo_error is None else "leave-one-out"
-        size = f"{error:.2g}" if error < 100 else "over 100"
+        size = f"{error:.2g}" if error < 99 else "about 100 or more"
         evidence.append(f"its {name} error is {size} times the variance of the target")
-    # A layer far wider than n gives every row a leverage of 1, and may be sound all the same.
-    if not validated and m < 2 * n and (report.max_leverage or 0) > LEVERAGE_LIMIT:
+    if not validated and not very_wide and (report.max_leverage or 0) > LEVERAGE_LIMIT:
         evidence.append(f"a training row has leverage above {LEVERAGE_LIMIT}")
     if not validated and dead_weight > DEAD_WEIGHT_LIMIT:
         evidence.append(

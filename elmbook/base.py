@@ -2,8 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
+from functools import partial, reduce
 from typing import Any, Self
 
 import numpy as np
@@ -19,7 +19,8 @@ from .linalg.qr import Factor
 from .linalg.rows import Rows, block_slices, piece_height
 from .linalg.threads import parallel_map
 from .memory import check_memory
-from .scaling import SCALINGS, squeezed_columns
+from .repeats import Repeats
+from .scaling import SCALINGS, ordinary_rows, squeezed_columns
 
 # The scaling, the anchors and an RBM are fitted on at most this many rows, drawn at random.
 SAMPLE_ROWS = 50_000
@@ -36,6 +37,9 @@ class Targets:
 
 
 class BaseELM(BaseEstimator):
+    _readout: readout.Readout
+    _repeats: Repeats
+
     def __init__(
         self,
         n_hidden: int | tuple[int, ...] = 500,
@@ -86,8 +90,8 @@ class BaseELM(BaseEstimator):
         """Return h(HᵀH + αI)†hᵀ for each row, where H is the training rows' hidden matrix.
 
         It needs no labels. At α = 0 it is the variance of the row's prediction, in units of the
-        noise variance. Training rows score at most 1; a row far above that is extrapolated.
-        An intercept counts as one more column, of ones, with no penalty.
+        noise variance. Training rows score at most 1 over their weight; a row far above that is
+        extrapolated. With an intercept, h and H are centred and 1/n is added.
         """
         check_is_fitted(self)
         return self._map_hidden(X, self._readout.path.leverage)
@@ -111,33 +115,68 @@ class BaseELM(BaseEstimator):
             earlier = self._readout.factor if resuming else None
             targets = self._targets(y, weights, earlier, streaming, classes)
             X, y, weights = _weighted_rows(X, targets.y, targets.weights)
-            if earlier is None:
+            if earlier is not None:
+                check_memory(earlier.n_rows + len(X), X.shape[1], (earlier.n_columns,))
+                self._warn_of_lost_columns(X)
+            elif len(X) == 0:
+                raise ValueError(
+                    "Every sample weight is zero: give some row a positive weight."
+                )
+            else:
                 check_memory(len(X), X.shape[1], widths)
                 self._draw(X, widths, streaming)
-            else:
-                check_memory(earlier.n_rows + len(X), X.shape[1], (earlier.n_columns,))
             hidden = self.hidden_layers_
             kind = distributed.DaskRows if distributed.is_dask(X) else Rows
             rows = kind(X, y, weights, hidden, targets.encode, hidden.n_columns, self.progress)
-            # The warning needs a second pass, unless a screen clears the fit. "loo" always does.
-            factor, cleared = readout.factorise(rows, not streaming and self.alpha != "loo")
-            if targets.earlier is not None:
-                factor = targets.earlier.merge(factor)
-            self._readout: readout.Readout = readout.solve(
-                factor,
-                None if streaming or cleared else rows,
-                hidden,
-                self._squeezed,
-                alpha=self.alpha,
-                cutoff=self.cutoff,
-                intercept=bool(self.fit_intercept),
-            )
-            self.report_ = self._readout.report
-            self.alpha_ = self.report_.alpha
-            self._publish(*self._readout.path.coefficients())
+            self._solve(rows, targets.earlier, streaming)
         if self._readout.warning:
             warnings.warn(self._readout.warning, RankWarning, stacklevel=3)
         return self
+
+    def _solve(self, rows: Rows, earlier: Factor | None, streaming: bool) -> None:
+        hidden, cleared = self.hidden_layers_, False
+        factors = [] if earlier is None else [earlier]
+        if len(rows):
+            # The warning needs a second pass unless a screen clears the fit; "loo" always does.
+            factor, cleared = readout.factorise(rows, not streaming and self.alpha != "loo")
+            factors.append(factor)
+        # With many rows to a unit, nothing can be memorised, copies or not.
+        if isinstance(self.alpha, str) and 0 < len(rows) <= 20 * rows.m:
+            self._repeats = self._repeats.after(np.asarray(rows.X), np.asarray(rows.y))
+        if self.alpha == "loo" and self.input_scaling == "robust" and not streaming:
+            # A gross row is fitted, but no ridge could predict it, so it has no vote on the ridge.
+            votes = ordinary_rows(rows.X, hidden.centre, hidden.spread).astype(float)
+            if not votes.all():
+                rows = replace(
+                    rows, weights=votes if rows.weights is None else votes * rows.weights
+                )
+        self._readout = readout.solve(
+            reduce(Factor.merge, factors),
+            None if streaming or cleared else rows,
+            hidden,
+            self._squeezed,
+            copies=self._repeats.copies,
+            alpha=self.alpha,
+            cutoff=self.cutoff,
+            intercept=bool(self.fit_intercept),
+        )
+        self.report_ = self._readout.report
+        self.alpha_ = self.report_.alpha
+        self._publish(*self._readout.path.coefficients())
+
+    def _warn_of_lost_columns(self, X: Any) -> None:
+        hidden = self.hidden_layers_
+        for j in np.flatnonzero(np.isinf(hidden.spread)):
+            if not np.allclose(np.asarray(X[:, j]), hidden.centre[j], rtol=1e-12, atol=0):
+                warnings.warn(
+                    f"Column {self._column_name(j)!r} now varies, but it was constant during fit "
+                    "and is ignored. Call fit again, or start the stream with partial_fit.",
+                    RankWarning,
+                    stacklevel=4,
+                )
+
+    def _column_name(self, j: int | np.integer) -> Any:
+        return self.feature_names_in_[j] if hasattr(self, "feature_names_in_") else int(j)
 
     def _draw(self, X: Any, widths: tuple[int, ...], streaming: bool) -> None:
         rng = checks.generator(self.random_state)
@@ -156,10 +195,10 @@ class BaseELM(BaseEstimator):
             direct_link=self.direct_link,
             more_to_come=streaming,
         )
-        names = list(getattr(self, "feature_names_in_", range(X.shape[1])))
         fragile = self.input_scaling in ("minmax", "standard")
         squeezed = squeezed_columns(X, self.hidden_layers_.spread) if fragile else []
-        self._squeezed = [names[j] for j in squeezed]
+        self._squeezed = [self._column_name(j) for j in squeezed]
+        self._repeats = Repeats()
 
     def _map_hidden(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
@@ -186,7 +225,7 @@ class BaseELM(BaseEstimator):
         def like_X(array: Any, name: str) -> Any:
             if distributed.is_dask(X):
                 return distributed.aligned(array, X, name)
-            array = np.atleast_1d(np.asarray(array))
+            array = checks.as_array(array, name)
             checks.check_same_length(X=X, **{name: array})
             return array
 
@@ -216,8 +255,6 @@ def _weighted_rows(X: Any, y: Any, weights: Any) -> list[Any]:
     """Drop the rows of weight zero, so that they shape neither the scaling nor the anchors."""
     if weights is None or weights.min() > 0:
         return [X, y, weights]
-    if weights.max() == 0:
-        raise ValueError("Every sample weight is zero: give some row a positive weight.")
     return distributed.keep_rows(weights > 0, X, y, weights)
 
 

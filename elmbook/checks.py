@@ -100,6 +100,19 @@ def check_weights(weights: Any) -> np.ndarray:
     return weights.astype(float, copy=False)
 
 
+def as_array(values: Any, name: str) -> Any:
+    """Convert targets or weights without losing column names, or turning numbers into text."""
+    if issparse(values):
+        raise TypeError(f"{name} is sparse, but dense data is required. Use {name}.toarray().")
+    if isinstance(values, pd.DataFrame):
+        return values
+    array = np.atleast_1d(np.asarray(values))
+    if array.dtype.kind == "U" and isinstance(values, list | tuple):
+        objects = np.array(values, object)
+        return array if all(isinstance(value, str) for value in objects.flat) else objects
+    return array
+
+
 def check_same_length(**arrays: Any) -> None:
     lengths = {name: array.shape[0] for name, array in arrays.items() if array is not None}
     if len(set(lengths.values())) > 1:
@@ -127,6 +140,8 @@ def _refuse_non_numbers(table: pd.DataFrame, name: str) -> None:
             problem = "dates or times. Turn them into numbers, such as days since a start"
         elif any(isinstance(value, str | bytes) for value in column):
             problem = "text. Use pandas.to_numeric, or sklearn.preprocessing.OneHotEncoder"
+        elif kind == "interval":
+            problem = "intervals. Use their codes, or sklearn.preprocessing.OneHotEncoder"
         elif column.isna().any():
             problem = "NaN or None. Drop such rows, or use sklearn.impute.SimpleImputer"
         else:

@@ -37,7 +37,8 @@ class Report:
         The ridge of the fit. This and the next three are None in a report from ``diagnose``.
     loo_error, gcv_error : float or None
         The leave-one-out and GCV errors as multiples of the target's variance, so that 1 is no
-        better than the mean. ``loo_error`` is None if no pass over the rows was made.
+        better than the mean. ``loo_error`` is None if no pass over the rows was made, or if
+        rounding or copied rows make it meaningless.
     max_leverage : float or None
         The largest leverage of a training row; None if no pass over the rows was made.
     """

@@ -60,7 +60,8 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
     Attributes
     ----------
     coef_, intercept_ : ndarray
-        βᵀ, with a row for each target (a vector if y is one), and the constant terms.
+        βᵀ, with a row for each target (a vector if y is one) and a column for each column of
+        H, not of X; and the constant terms.
     alpha_ : float
         The ridge that was used.
     report_ : Report
@@ -76,6 +77,8 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         """Add rows, and solve as if all the rows so far had come at once.
 
         The first batch fixes the scaling, the anchors and any RBM, so make it a fair sample.
+        Later changes to the layer's parameters have no effect. Pass each row once: there are no
+        epochs.
         Rows are not kept, so ``alpha="loo"`` becomes GCV. A batch that fails changes nothing.
         """
         return self._learn(X, y, sample_weight, streaming=True)
@@ -190,7 +193,7 @@ class ELMClassifier(ClassifierMixin, BaseELM):
             y = column_or_1d(y, warn=True)
             found = _distinct(y)
         known = [] if earlier is None else [self.classes_]
-        promised = [] if classes is None else [_distinct(np.asarray(classes))]
+        promised = [] if classes is None else [_distinct(np.array([*classes]))]
         unique_labels(*map(_plain, [found, *known, *promised]))  # refuses text among numbers
         self.classes_: np.ndarray = np.unique(np.concatenate([found, *known, *promised]))
         if earlier is not None:
@@ -212,7 +215,7 @@ class ELMClassifier(ClassifierMixin, BaseELM):
             for weight in self.class_weight.values():
                 check_number("each class_weight", weight, at_least=0)
             return np.array([self.class_weight.get(label, 1) for label in labels], float)
-        if self.class_weight != "balanced":
+        if not isinstance(self.class_weight, str) or self.class_weight != "balanced":
             raise ValueError(
                 f"class_weight must be a dict, 'balanced' or None; got {self.class_weight!r}."
             )

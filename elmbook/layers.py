@@ -9,7 +9,7 @@ from sklearn.base import clone
 from .activations import BOUNDS, Activation, activate
 from .checks import check_choice, check_number, check_table
 from .rbm import RBM
-from .scaling import fit_scaling, winsorise
+from .scaling import fit_scaling, ordinary_rows, winsorise
 
 Layer: TypeAlias = tuple[np.ndarray, np.ndarray]
 Init: TypeAlias = str | RBM | Layer
@@ -70,6 +70,8 @@ def draw_layers(
 ) -> HiddenLayers:
     """Fit the scaling to X, and initialise each layer on the output of the last."""
     hidden = HiddenLayers(*fit_scaling(X, input_scaling, more_to_come), (), activation)
+    if input_scaling == "robust":
+        X = X[ordinary_rows(X, hidden.centre, hidden.spread)]
     for width in widths:
         layer = _draw_layer(hidden(X), width, init, scale, rng)
         hidden = replace(hidden, layers=(*hidden.layers, layer))
@@ -94,7 +96,8 @@ def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> La
     if isinstance(init, tuple | list):
         return _given(init[0], init[1], X.shape[1])
     if isinstance(init, RBM) or init == "rbm":
-        rbm = clone(init) if isinstance(init, RBM) else RBM()
+        # Gaussian units diverge unless the rate falls as the width grows.
+        rbm = clone(init) if isinstance(init, RBM) else RBM(learning_rate=min(0.01, 4 / m))
         seed = rng if rbm.random_state is None else rbm.random_state
         return rbm.set_params(n_hidden=m, random_state=seed).fit(X).as_layer()
     if init == "anchored":

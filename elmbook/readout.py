@@ -14,7 +14,7 @@ from .linalg.qr import Factor
 from .linalg.ridge import RidgePath, single_ridge, spectral_path, spectrum_of
 from .linalg.rows import Rows
 from .linalg.svd import relative_cutoff
-from .linalg.validation import candidate_ridges, gcv_errors, loo_errors
+from .linalg.validation import candidate_ridges, gcv_errors, handicaps, loo_errors
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,26 +43,31 @@ def solve(
     hidden: HiddenLayers,
     squeezed: Sequence[object],
     *,
+    copies: float,
     alpha: float | str,
     cutoff: float | None,
     intercept: bool,
 ) -> Readout:
-    """Solve for the output weights. Without ``rows``, GCV stands in for leave-one-out."""
+    """Solve for the output weights.
+
+    GCV stands in for leave-one-out if there are no ``rows``, or several ``copies`` of them.
+    """
     cutoff = relative_cutoff(cutoff, (factor.n_rows, factor.n_columns))
     if isinstance(alpha, str):
         spectrum = spectrum_of(factor, intercept, cutoff)
         path = spectral_path(factor, intercept, spectrum, candidate_ridges(spectrum.sigma))
-        path = path.only(_shortlist(path, factor, rows is not None and alpha == "loo"))
+        path = path.only(_shortlist(path, factor, copies, rows is not None and alpha == "loo"))
     else:
         path = single_ridge(factor, intercept, cutoff, float(alpha))
 
     loo_error = max_leverage = None
     if rows is not None:
         errors, leverages = loo_errors(path, factor, rows)
-        best = int(errors.argmin())
+        best = int((errors * handicaps(path, factor)).argmin())
         path, max_leverage = path.only([best]), float(leverages[best])
-        loo_error = _relative(errors[best], factor)
-    gcv_error = _relative(gcv_errors(path, factor)[0], factor)
+        if np.isfinite(errors[best]) and copies == 1:
+            loo_error = _relative(errors[best], factor)
+    gcv_error = _relative(gcv_errors(path, factor, copies)[0], factor)
 
     units = slice(hidden.n_units)
     means, variances = factor.means[0][units], factor.variances[0][units]
@@ -81,12 +86,12 @@ def solve(
     return Readout(factor, path, report, warning)
 
 
-def _shortlist(path: RidgePath, factor: Factor, for_loo: bool) -> np.ndarray:
+def _shortlist(path: RidgePath, factor: Factor, copies: float, for_loo: bool) -> np.ndarray:
     """Choose the ridge by GCV, or the ridges among which leave-one-out will choose."""
-    errors = gcv_errors(path, factor)
-    if not for_loo:
+    errors = gcv_errors(path, factor, copies) * handicaps(path, factor)
+    if copies > 1 or not for_loo:
         # GCV is unreliable where the fit almost interpolates, so a tenth of the rows stay free.
-        errors = np.where(path.dof <= 0.9 * factor.n_rows, errors, np.inf)
+        errors = np.where(copies * path.dof <= 0.9 * factor.n_rows, errors, np.inf)
         return np.array([len(errors) - 1 - errors[::-1].argmin()])
     if factor.n_rows * path.loads.size * len(errors) < 2e9:
         return np.arange(len(errors))

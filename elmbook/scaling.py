@@ -1,6 +1,7 @@
 """Column scalings of the form (x − centre) / spread."""
 
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -27,8 +28,10 @@ def fit_scaling(
         centre, spread = bulk.mean(axis=0), bulk.std(axis=0)
         two_valued = ((bulk == bulk.min(axis=0)) | (bulk == bulk.max(axis=0))).all(axis=0)
         spread = np.where(two_valued, np.maximum(spread, np.ptp(bulk, axis=0) / 3), spread)
-        # Winsorising flattens a still rarer one altogether.
-        spread = np.where(np.ptp(bulk, axis=0) > 0, spread, np.ptp(X, axis=0))
+        # Winsorising flattens a still rarer one altogether: take its typical jump.
+        for j in np.flatnonzero((np.ptp(bulk, axis=0) == 0) & (np.ptp(X, axis=0) > 0)):
+            jumps = np.abs(X[:, j] - bulk[0, j])
+            spread[j] = np.quantile(jumps[jumps > 0], 0.5, method="lower")
     # What varies only by rounding is constant, and must not be magnified.
     varies = (np.ptp(X, axis=0) > 0) & (spread > 4 * np.spacing(np.abs(centre)))
     fallback = np.maximum(np.abs(centre), 1) if more_to_come else np.inf
@@ -36,12 +39,26 @@ def fit_scaling(
 
 
 def winsorise(X: np.ndarray) -> np.ndarray:
-    """Pull in the lowest and highest 1% of each column, and at least one value at each end."""
-    if len(X) < 5:
+    """Pull in the lowest and highest 1% of each column, and at least one value at each end.
+
+    Codes such as 99999 may be more common than that, so wild values first become the median.
+    """
+    n = len(X)
+    if n < 5:
         return X
-    k = ceil(len(X) / 100)
-    ordered = np.sort(X, axis=0)
+    ordered, k = np.sort(X, axis=0), ceil(n / 100)
+    low, median, high = ordered[[ceil(n / 10), n // 2, -1 - ceil(n / 10)]]
+    wild = (high > low) & (np.abs(X - median) > 20 * (high - low))
+    if wild.any():
+        X = np.where(wild, median, X)
+        ordered = np.sort(X, axis=0)
     return np.clip(X, ordered[k], ordered[-1 - k])
+
+
+def ordinary_rows(X: Any, centre: np.ndarray, spread: np.ndarray) -> Any:
+    """Mark the rows within 25 robust spreads of the centre, or all if the others are not rare."""
+    ordinary = ((centre - 25 * spread <= X) & (centre + 25 * spread >= X)).all(axis=1)
+    return ordinary | bool(ordinary.mean() < 0.9)
 
 
 def squeezed_columns(X: np.ndarray, spread: np.ndarray) -> list[int]:

@@ -133,6 +133,9 @@ def test_a_bad_column_is_named(column, message):
         (ELMRegressor(), ([[1], [2]], [1, 2], [0, 0]), "weight is zero"),
         (ELMClassifier(), ([[1], [2]], ["a", None]), "among the labels"),
         (ELMClassifier(), ([[1], [2]], [0.5, 1.5]), "continuous"),
+        (ELMClassifier(), ([[1], [2]], ["a", np.nan]), "among the labels"),
+        (ELMClassifier(), ([[1], [2]], ["a", 1]), "mix text and numbers"),
+        (ELMRegressor(), ([[1], [2]], pd.DataFrame({"q": [1, np.nan]})), "column .q. of y"),
         (ELMClassifier(class_weight={"x": 2}), ([[1], [2]], ["a", "b"]), "class_weight names"),
     ],
 )
@@ -160,3 +163,44 @@ def test_a_width_that_cannot_fit_is_refused():
     X = np.zeros((1_000_000, 1))
     with pytest.raises(MemoryError, match=r"needs about [\d,.]+ GiB.*Lower n_hidden"):
         ELMRegressor(1_000_000).fit(X, X[:, 0])
+
+
+@pytest.mark.parametrize("how", ["twice", "bootstrap", "epochs"])
+def test_copied_rows_do_not_fool_the_choice_of_ridge(rng, how):
+    X, y = load_diabetes(return_X_y=True)
+    model = ELMRegressor(random_state=0)
+    if how == "epochs":
+        for rows in np.split(np.r_[:300, rng.permutation(300), rng.permutation(300)], 9):
+            model.partial_fit(X[rows], y[rows])
+    else:
+        rows = np.r_[:300, :300] if how == "twice" else rng.integers(300, size=300)
+        model.fit(X[rows], y[rows])
+    assert model.score(X[300:], y[300:]) > 0.35
+
+
+def test_rows_that_repeat_by_nature_are_learnt():
+    X = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (20, 1))
+    assert (
+        ELMRegressor(random_state=0).fit(X, X[:, 0] ^ X[:, 1]).score(X, X[:, 0] ^ X[:, 1])
+        > 0.99
+    )
+
+
+@pytest.mark.parametrize("rows", [1, 5])
+@pytest.mark.parametrize(
+    "settings", [{}, {"activation": "relu"}, {"direct_link": True}, {"init": "rbm"}], ids=str
+)
+def test_gross_rows_spoil_no_kind_of_layer(smooth, settings, rows):
+    X, y = smooth
+    model = ELMRegressor(200, random_state=0, **settings)
+    tidy = model.fit(X[:160], y[:160]).score(X[160:], y[160:])
+    X[:rows] = 99999
+    assert model.fit(X[:160], y[:160]).score(X[160:], y[160:]) > tidy - 0.03
+
+
+@pytest.mark.parametrize(("alpha", "worst"), [("loo", -5), ("gcv", -50)])
+def test_twenty_noisy_rows_do_not_get_the_wildest_fit(alpha, worst):
+    for seed in range(40):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 300, 1))
+        model = ELMRegressor(alpha=alpha, random_state=seed).fit(x[:20], (x + noise)[:20])
+        assert model.score(x[20:], (x + noise)[20:]) > worst

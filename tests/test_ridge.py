@@ -11,7 +11,7 @@ from elmbook import ELMClassifier, ELMRegressor
 pytestmark = pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
 
 
-@pytest.fixture(params=[12, 90], ids=["tall", "wide"])
+@pytest.fixture(params=[12, 39, 90], ids=["tall", "square", "wide"])
 def width(request):
     return request.param
 
@@ -35,14 +35,16 @@ def fit(request, rng, width, intercept):
     return fit
 
 
-@pytest.mark.parametrize("alpha", [0, 1e-3, 10])
+@pytest.mark.parametrize("alpha", [0, 1e-12, 1e-3, 10])
 def test_coefficients_and_leave_one_out_error(fit, intercept, alpha):
     model, H, Y, weights = fit(alpha)
     beta, constant = ridge(H, Y, alpha, weights, intercept)
     assert relative_error(model.coef_.T, beta) < 1e-8
     assert_allclose(model.intercept_, constant, atol=1e-7)
     exact = leave_one_out(H, Y, alpha, weights, intercept)
-    assert model.report_.loo_error == pytest.approx(exact, rel=1e-6)
+    # With one row to spare, some 1 − leverage is near 1e-9, and has few digits left.
+    one_spare = H.shape[1] + intercept == 39 and alpha < 1e-6
+    assert model.report_.loo_error == pytest.approx(exact, rel=1e-3 if one_spare else 1e-6)
 
 
 def test_loo_takes_the_ridge_with_the_least_error(fit, intercept):

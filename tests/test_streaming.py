@@ -88,3 +88,17 @@ def test_fit_starts_afresh(smooth):
 def test_progress_bar(smooth, capsys):
     ELMRegressor(5, progress=True).fit(*smooth)
     assert "240/240" in capsys.readouterr().err
+
+
+def test_a_batch_of_no_weight_adds_nothing(smooth):
+    X, y = smooth
+    model = ELMRegressor(20, random_state=0).partial_fit(X, y)
+    before = model.predict(X)
+    assert_array_equal(model.partial_fit(X[:3], y[:3], np.zeros(3)).predict(X), before)
+
+
+def test_a_column_that_fit_switched_off_is_reported_when_it_varies(smooth):
+    X, y = smooth
+    model = ELMRegressor(20).fit(X * [1, 1, 1, 0], y)
+    with pytest.warns(UserWarning, match="Column 3 now varies"):
+        model.partial_fit(X, y)

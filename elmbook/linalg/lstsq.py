@@ -55,6 +55,7 @@ def sweep_widths(
     of R⁻¹ is their inverse.
     """
     R, Z, (n, m), outputs = _shrink(H, T, cutoff)
+    widths = list(widths)
     for k in widths:
         check_number("each of widths", k, at_least=1, below=m + 1, whole=True)
     with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):

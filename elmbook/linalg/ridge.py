@@ -70,7 +70,7 @@ def spectral_path(
 
 def single_ridge(factor: Factor, intercept: bool, cutoff: float, alpha: float) -> RidgePath:
     """Solve for one ridge. Where the cutoff provably drops nothing, no SVD is needed."""
-    if not factor.full_rank_at(cutoff):
+    if factor.n_rows <= factor.n_columns + 1 or not factor.full_rank_at(cutoff):
         spectrum = spectrum_of(factor, intercept, cutoff)
         return spectral_path(factor, intercept, spectrum, np.array([alpha]))
     m = factor.n_columns

@@ -91,7 +91,6 @@ class Rows:
         return Factor(self.reduce(triangle, triangle, "QR"), len(self), self.m)
 
 
-def factor_of(H: np.ndarray, T: np.ndarray | None = None) -> Factor:
-    """Return the factor of matrices that are already in memory."""
-    T = H[:, :0] if T is None else T
-    return Rows(H, T, None, np.asarray, np.asarray, H.shape[1]).factor()
+def factor_of(H: np.ndarray) -> Factor:
+    """Return the factor of a matrix that is already in memory, with no targets."""
+    return Rows(H, H[:, :0], None, np.asarray, np.asarray, H.shape[1]).factor()

@@ -23,17 +23,33 @@ def candidate_ridges(sigma: np.ndarray) -> np.ndarray:
     return 10 ** (np.arange(np.ceil(4 * low), 4 * high) / 4)
 
 
-def gcv_errors(path: RidgePath, factor: Factor) -> np.ndarray:
-    """Return the leave-one-out errors as they would be if all leverages were equal."""
-    slack = 1 - path.dof / factor.n_rows
+def gcv_errors(path: RidgePath, factor: Factor, copies: float = 1) -> np.ndarray:
+    """Return the leave-one-out errors as they would be if all leverages were equal.
+
+    If each row is present ``copies`` times, they are left out together.
+    """
+    slack = 1 - copies * path.dof / factor.n_rows
     errors = path.rss / factor.weight / np.maximum(slack, LEAST_SLACK) ** 2
     return np.where(slack > LEAST_SLACK, errors, np.inf)
+
+
+def handicaps(path: RidgePath, factor: Factor) -> np.ndarray:
+    """Return a factor by which each ridge's error is multiplied before the least is taken.
+
+    On a few dozen rows a wild fit can score best by luck. The factor is 1 unless the units'
+    separate contributions are a thousand times the target's variance, and it fades as 1/n.
+    """
+    unit_variances, target_variances = factor.variances
+    squared_lengths = path.filters**2 @ (path.loads**2).sum(axis=1)
+    swing = squared_lengths * unit_variances.mean() / (target_variances.sum() or np.inf)
+    return np.maximum(swing / 1000, 1) ** (4 / factor.n_rows)
 
 
 def loo_errors(path: RidgePath, factor: Factor, rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     """Return, for each ridge, the exact leave-one-out error and the largest leverage.
 
     Leaving out a row turns its residual e into e / (1 − leverage), so one pass serves all.
+    The error is infinite where a leverage is too close to 1 for that ratio to be known.
     """
     interpolates = path.basis.shape[1] + (path.base > 0) >= factor.n_rows
     step = partial(_add_block, path, interpolates)
@@ -47,16 +63,19 @@ def _add_block(path: RidgePath, interpolates: bool, so_far: Any, A: np.ndarray) 
     Z = H @ path.basis
     shares = np.square(Z, out=H[:, : Z.shape[1]])
     leverages = path.base * ones**2 + shares @ path.gains.T
-    if interpolates and path.alphas[0] == 0:
-        # Residual and slack are both zero; their ratio has a limit as the ridge vanishes.
-        residuals = (Z @ ((path.filters * path.gains).T * path.loads))[:, None]
-        slack = np.maximum(shares @ path.gains.T**2, np.finfo(float).tiny)
+    if interpolates:
+        # Residual and slack are both multiples of α, which is cancelled here and may be zero.
+        inverses = path.gains[0] / path.filters[0]  # 1/σ
+        filters, T = path.gains * inverses, 0 * T
+        slack = np.maximum(shares @ (filters * inverses).T, np.finfo(float).tiny)
+        unknown = np.zeros(len(filters), bool)
     else:
-        residuals = np.tensordot(Z, path.filters.T[:, :, None] * path.loads[:, None], axes=1)
-        residuals -= T[:, None]
-        slack = np.maximum(1 - leverages, LEAST_SLACK)
+        filters, slack = path.filters, np.maximum(1 - leverages, LEAST_SLACK)
+        unknown = (slack == LEAST_SLACK).any(axis=0)
+    residuals = np.tensordot(Z, filters.T[:, :, None] * path.loads[:, None], axes=1)
+    residuals -= T[:, None]
     squares = np.einsum("iat,iat->ia", residuals, residuals) / slack / slack
-    result = squares.sum(axis=0), leverages.max(axis=0)
+    result = np.where(unknown, np.inf, squares.sum(axis=0)), leverages.max(axis=0)
     return result if so_far is None else _merge(so_far, result)
 
 
