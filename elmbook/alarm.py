@@ -29,7 +29,7 @@ def alarm(report: Report, dead_weight: float, validated: bool) -> str | None:
     # Even the mean has a leave-one-out error of (n / (n − 1))² times the variance.
     elif error is not None and error * (1 - 1 / n) ** 2 > ERROR_LIMIT:
         name = "GCV" if report.loo_error is None else "leave-one-out"
-        size = f"{error:.2g}" if error < 99 else "about 100 or more"
+        size = f"{error:.1f}" if error <= 100 else "over 100"
         evidence.append(f"its {name} error is {size} times the variance of the target")
     if not validated and not very_wide and (report.max_leverage or 0) > LEVERAGE_LIMIT:
         evidence.append(f"a training row has leverage above {LEVERAGE_LIMIT}")

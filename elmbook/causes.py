@@ -34,8 +34,8 @@ def unit_notes(
         flat = variances < (0.05 * means) ** 2
     if saturated.mean() > 0.5 or dead.mean() > 0.1:
         notes.append(
-            f"{saturated.sum()} of {m} units are saturated, and {dead.sum()} of those are dead "
-            "(the same on almost every row). Lower `scale`, or use init='anchored'."
+            f"{saturated.sum()} of {m} units are saturated or dead; the {dead.sum()} dead ones "
+            "are the same on almost every row. In an ELM, lower `scale` or use init='anchored'."
         )
     if flat.mean() > 0.5 and not squeezed:
         notes.append(

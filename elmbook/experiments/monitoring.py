@@ -51,7 +51,7 @@ def survey(seed: int = 0, progress: bool = False) -> pd.DataFrame:
                 "scale": scale,
                 "eigenvalue": report.smallest_eigenvalue,
                 "condition": report.condition,
-                "loo_error": report.loo_error,
+                "loo_error": np.inf if report.loo_error is None else report.loo_error,
                 "max_leverage": report.max_leverage,
                 "query_leverage": model.leverage(data.X_test).mean(),
                 "warned": any(item.category is RankWarning for item in caught),

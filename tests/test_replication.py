@@ -1,0 +1,102 @@
+"""The command line, and the rules behind the scorecard."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from elmbook import experiments
+from elmbook.__main__ import main
+from elmbook.claims import scorecard, verdict
+from elmbook.experiments.running import stored, trial_seeds
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        folder = os.environ.get("ELMBOOK_RESULTS") or str(tmp_path_factory.mktemp("results"))
+        patch.setenv("ELMBOOK_RESULTS", folder)
+        yield {name: getattr(experiments, name)() for name in experiments.__all__}
+
+
+def test_the_command_writes_figures_and_tables(results, tmp_path):
+    command = [sys.executable, "-m", "elmbook", "--out", "new/folder"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    out, card = tmp_path / "new/folder", scorecard(results)
+    pd.testing.assert_frame_equal(pd.read_csv(out / "scorecard.csv"), card)
+    assert all(f"{claim}: " in run.stdout for claim in card["claim"])
+    assert len(pd.read_csv(out / "outlier.csv")) == len(results["outlier"])
+    assert [Image.open(path).width > 900 for path in out.glob("*.png")] == [True] * 4
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "--out"),
+        (["--out", "x", "--seed", "one"], "--seed"),
+        (["--out", "x", "--seed", "-1"], "--seed must be 0 or more"),
+        (["--out", "x", "--fast"], "--fast"),
+        (["--out", "file"], "it is a file"),
+        (["--out", "file/below"], "cannot write to"),
+    ],
+)
+def test_a_bad_argument_gets_one_line(arguments, message, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "file").touch()
+    with pytest.raises(SystemExit, match="2"):
+        main(arguments)
+    (line,) = capsys.readouterr().err.splitlines()
+    assert message in line
+    assert not (tmp_path / "x").exists()
+
+
+def test_verdicts_follow_the_results(results):
+    """Where no cause has any effect, no claim about an effect may hold."""
+
+    def level(table, *columns):
+        return table.assign(**dict.fromkeys(columns, 0.25))
+
+    letters = results["pretraining"]
+    columns = ["accuracy", "column_variance", "pinv_variance", "pinv_norm", "singular_value"]
+    survey = results["survey"]
+    flat = {
+        "initial_range": level(results["initial_range"], "saturated", "eigenvalue", "mse"),
+        "width": level(results["width"], "eigenvalue", "mse"),
+        "outlier": level(results["outlier"], "eigenvalue", "singular_value", "relative_mse"),
+        "pretraining": letters._replace(
+            folds=level(letters.folds, *columns),
+            cutoffs=level(letters.cutoffs, "accuracy_at_cutoff"),
+        ),
+        "survey": survey.assign(r2=survey["r2"].sample(frac=1, random_state=0).to_numpy()),
+    }
+    assert set(scorecard(flat)["verdict"]) == {"not replicated"}
+
+
+def test_verdict_names_the_conditions():
+    assert verdict({"a": True, "b": True}) == "holds"
+    assert verdict({"a": False, "b": True}) == "holds under a condition: b"
+
+
+def test_an_experiment_runs_once_where_results_are_shared(tmp_path, monkeypatch):
+    @stored
+    def experiment(seed, progress):
+        runs.append(seed)
+        return seed + 1
+
+    runs = []
+    monkeypatch.setenv("ELMBOOK_RESULTS", str(tmp_path))
+    assert [experiment(), experiment(), experiment(5)] == [1, 1, 6]
+    monkeypatch.delenv("ELMBOOK_RESULTS")
+    experiment()
+    assert runs == [0, 5, 0]
+    assert not set(trial_seeds(0, 300)) & set(trial_seeds(1, 300))
+
+
+def test_the_readmes_example_runs(capsys):
+    readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
+    exec(readme.split("```python\n")[1].split("```")[0], {})
+    assert "leave-one-out" in capsys.readouterr().out
