@@ -129,8 +129,8 @@ class BaseELM(BaseEstimator):
             kind = distributed.DaskRows if distributed.is_dask(X) else Rows
             rows = kind(X, y, weights, hidden, targets.encode, hidden.n_columns, self.progress)
             self._solve(rows, targets.earlier, streaming)
-        if self._readout.warning:
-            warnings.warn(self._readout.warning, RankWarning, stacklevel=3)
+        if self.report_.warning:
+            warnings.warn(self.report_.warning, RankWarning, stacklevel=3)
         return self
 
     def _solve(self, rows: Rows, earlier: Factor | None, streaming: bool) -> None:

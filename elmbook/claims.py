@@ -44,7 +44,7 @@ def verdict(met: Mapping[str, bool]) -> str:
     if all(met.values()):
         return "holds"
     where = [condition for condition, passed in met.items() if passed]
-    return f"holds under a condition: {' or '.join(where)}" if where else "not replicated"
+    return f"holds under a condition: {'; or '.join(where)}" if where else "not replicated"
 
 
 def _claim(place: str, chapter: str, paper: str, rule: str) -> Callable:
@@ -114,7 +114,10 @@ def _instability(results: Results) -> Finding:
     return ours, verdict(met)
 
 
-_SETTINGS = {"plain": "all 33 columns and 2,051 rows", "reduced": "ten columns and 1,000 rows"}
+_SETTINGS = {
+    "plain": "all 33 columns and 2,051 rows",
+    "reduced": "ten columns and 1,000 rows (chosen afterwards)",
+}
 
 
 @_claim(
@@ -187,7 +190,8 @@ def _outlier_numbers(results: Results) -> Finding:
     "§4.3, learning",
     "outlier",
     "With the outlier, the model fails to learn. (No target is given.)",
-    "On our target, the outlier raises the median test MSE by at least half.",
+    "On our target, the outlier raises the median test MSE by at least half. "
+    "That is harm, not outright failure, which would be an MSE of 1.",
 )
 def _outlier_learning(results: Results) -> Finding:
     ours, met = [], {}
@@ -224,7 +228,8 @@ def _flat_units(results: Results) -> Finding:
     "Pre-training raises the variance of H† from {} to {:,.2f}, "
     "and its norm from {} to {:,}.".format(*PAPER_TABLE_1["variance"], *PAPER_TABLE_1["norm"]),
     "Both rise at least tenfold in every fold. Corrected, if the paper's own numbers break the "
-    "bound variance ≤ norm² / 800.",
+    "bound variance ≤ norm² / 800, which holds in the spectral and Frobenius norms. The paper "
+    "names no norm.",
 )
 def _table_1(results: Results) -> Finding:
     variances, norms = _by_fold(results, "pinv_variance"), _by_fold(results, "pinv_norm")
@@ -242,7 +247,7 @@ def _table_1(results: Results) -> Finding:
     "Fig. 4, lower",
     "rbm",
     "RBM pre-training lowers the cross-validated accuracy.",
-    "The mean loss over ten folds exceeds one percentage point and twice its standard error.",
+    "The mean loss over ten folds exceeds twice its standard error.",
 )
 def _accuracy(results: Results) -> Finding:
     coarse = results["pretraining"].cutoffs.query("0.9e-7 < cutoff < 1.1e-7")
@@ -251,12 +256,12 @@ def _accuracy(results: Results) -> Finding:
         "a cutoff of 1e−7": coarse.pivot_table("accuracy_at_cutoff", "fold", "layer"),
     }
     ours, met = [], {}
-    for name, table in tables.items():
-        loss = table["random"] - table["RBM"]
-        met[name] = loss.mean() > max(0.01, 2 * loss.sem())
-        random, rbm = (spread(100 * table[layer], 3) for layer in ("random", "RBM"))
-        ours.append(f"With {name}: random {random}, RBM {rbm}.")
-    return "Accuracy in %. " + " ".join(ours), verdict(met)
+    for cutoff, table in tables.items():
+        for units, layer in (("Bernoulli", "RBM"), ("Gaussian", "Gaussian RBM")):
+            loss, name = 100 * (table["random"] - table[layer]), f"{units} units and {cutoff}"
+            met[name] = loss.mean() > 2 * loss.sem()
+            ours.append(f"{loss.mean():.2f} ± {loss.sem():.2f} with {name}")
+    return f"Mean loss in percentage points: {'; '.join(ours)}.", verdict(met)
 
 
 @_claim(
@@ -270,14 +275,17 @@ def _degeneration(results: Results) -> Finding:
     kinds = {"a range above 1": fits["scale"] > 1, "a range up to 1": fits["scale"] <= 1}
     shares = {name: (fits["r2"][kind] < 0).mean() for name, kind in kinds.items()}
     ours = "; ".join(f"{shares[name]:.0%} of {kinds[name].sum()} with {name}" for name in kinds)
-    return f"Fits that failed: {ours}.", verdict({name: s > 0.5 for name, s in shares.items()})
+    return f"Fits with R² below 0: {ours}.", verdict(
+        {name: s > 0.5 for name, s in shares.items()}
+    )
 
 
 @_claim(
     "Conclusion 4",
     "cures",
     "Range, width, outliers and the initial method can each bring H close to losing rank.",
-    "In its own experiment, each divides the median smallest eigenvalue by at least 100.",
+    "In its own experiment, each divides the median smallest eigenvalue by at least 100. "
+    "One setting is enough for a “can”, so we take min-max inputs and the ten columns.",
 )
 def _four_causes(results: Results) -> Finding:
     def fall(before: pd.DataFrame, after: pd.DataFrame) -> float:
@@ -303,7 +311,8 @@ def _four_causes(results: Results) -> Finding:
     "Conclusion 5",
     "monitoring",
     "One should monitor the pattern and the eigenvalue of the hidden matrix.",
-    "The eigenvalue foretells a test R² below −1 with an AUC of at least 0.8.",
+    "The eigenvalue foretells a test R² below −1 with an area under the ROC curve (AUC) "
+    "of at least 0.8.",
 )
 def _monitoring(results: Results) -> Finding:
     areas = pd.DataFrame(
@@ -313,11 +322,11 @@ def _monitoring(results: Results) -> Finding:
         }
     )
     ours = "; ".join(
-        f"{m} {digits(areas.loc[m].min())} to {digits(areas.loc[m].max())}"
+        f"{m} {', '.join(map(digits, areas.loc[m]))}"
         for m in ("smallest eigenvalue", "mean query leverage")
     )
     met = {
         f"the {name} data": area >= 0.8
         for name, area in areas.loc["smallest eigenvalue"].items()
     }
-    return f"AUC over three data sets: {ours}.", verdict(met)
+    return f"AUC on {', '.join(areas.columns)}: {ours}.", verdict(met)

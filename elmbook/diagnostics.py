@@ -1,5 +1,6 @@
 """The report on a hidden matrix."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
@@ -34,13 +35,15 @@ class Report:
     notes : tuple of str
         The likely causes of trouble that were found, each with its remedy.
     alpha : float or None
-        The ridge of the fit. This and the next three are None in a report from ``diagnose``.
+        The ridge of the fit. This and those below are None in a report from ``diagnose``.
     loo_error, gcv_error : float or None
         The leave-one-out and GCV errors as multiples of the target's variance, so that 1 is no
         better than the mean. ``loo_error`` is None if no pass over the rows was made, or if
         rounding or copied rows make it meaningless.
     max_leverage : float or None
         The largest leverage of a training row; None if no pass over the rows was made.
+    warning : str or None
+        The text of the fit's ``RankWarning``, if it gave one.
     """
 
     _factor: Factor
@@ -50,6 +53,7 @@ class Report:
     loo_error: float | None = None
     gcv_error: float | None = None
     max_leverage: float | None = None
+    warning: str | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -74,7 +78,7 @@ class Report:
 
     @property
     def smallest_eigenvalue(self) -> float:
-        """The square of the smallest singular value: of HᵀH, or of HHᵀ if H is wide."""
+        """The smallest eigenvalue of HᵀH (of HHᵀ if H is wide), taken as σ², not from HᵀH."""
         return float(self.singular_values[-1] ** 2)
 
     @property
@@ -134,6 +138,7 @@ class Report:
             for name, value in self._table().items()
         )
         notes = "".join(f"<li>{escape(note)}</li>" for note in self.notes)
+        notes = re.sub(r"`(\w+)`", r"<code>\1</code>", notes)
         return f'<table class="dataframe"><tbody>{cells}</tbody></table><ul>{notes}</ul>'
 
     def _table(self) -> dict[str, str]:

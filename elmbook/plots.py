@@ -16,16 +16,10 @@ from .experiments.running import many_fits, split
 
 # Colours that stay apart under colour blindness. Blue is the sound case, red the failing one,
 # green a cure, and grey a reference.
-BLUE, RED, GREEN, GOLD, PINK, GREY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#666666",
-)
+BLUE, RED, GREEN = "#0072B2", "#D55E00", "#009E73"
+GOLD, PURPLE, GREY = "#E69F00", "#882255", "#666666"
 STYLE: dict[Any, Any] = {
-    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, GOLD, PINK, GREY]),
+    "axes.prop_cycle": cycler(color=[BLUE, RED, GREEN, GOLD, PURPLE, GREY]),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 10.5,
@@ -35,7 +29,13 @@ STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "savefig.dpi": 140,
 }
-LAYER_COLOURS = {"random": BLUE, "RBM": RED, "small random": GOLD, "tuned RBM": GREEN}
+LAYER_COLOURS = {
+    "random": BLUE,
+    "RBM": RED,
+    "Gaussian RBM": GOLD,
+    "small random": PURPLE,
+    "tuned RBM": GREEN,
+}
 EIGENVALUE = "smallest eigenvalue of $H^TH$"
 
 
@@ -66,7 +66,7 @@ def range_figure(fits: pd.DataFrame) -> Figure:
     """The four panels of the paper's Fig. 2. The histograms show the first seed."""
     figure, (weights, values, eigenvalues, errors) = panels(2, 2, 2.7)
     fits = fits.query("init == 'normal' and scaling == 'minmax'")
-    seed, colours = int(fits["seed"].iloc[0]), {1: BLUE, 5: GOLD, 10: RED}
+    seed, colours = int(fits["seed"].iloc[0]), {1: BLUE, 5: PURPLE, 10: RED}
     data = split(*load_house_prices(), seed)
     for scale, colour in colours.items():
         with many_fits():
@@ -130,7 +130,7 @@ def rbm_figure(results: Pretraining) -> Figure:
     """The panels of the paper's Fig. 4, and the accuracy as the cutoff rises."""
     figure, (values, variances, accuracy, cutoffs) = panels(2, 2, 2.8)
     for (layer, colour), style in zip(
-        LAYER_COLOURS.items(), ("-", "-", "--", "-."), strict=True
+        LAYER_COLOURS.items(), ("-", "-", ":", "--", "-."), strict=True
     ):
         units, line = (
             results.units[results.units["layer"] == layer],
@@ -141,11 +141,15 @@ def rbm_figure(results: Pretraining) -> Figure:
         scores = results.cutoffs[results.cutoffs["layer"] == layer]
         band(cutoffs, scores, "cutoff", "accuracy_at_cutoff", **line)
     folds = results.folds.groupby("layer")["accuracy"]
-    groups = {layer.replace(" ", "\n"): folds.get_group(layer) for layer in LAYER_COLOURS}
+    groups = {
+        layer.replace(" ", "\n").replace("Gaussian", "Gauss."): folds.get_group(layer)
+        for layer in LAYER_COLOURS
+    }
     strips(accuracy, groups, LAYER_COLOURS.values())
     values.set(xlabel="hidden value on one row", ylabel="units")
     variances.set(xlabel="column variance", ylabel="units", xscale="log")
     accuracy.set_ylabel("test accuracy")
+    accuracy.tick_params(axis="x", labelsize=9)
     cutoffs.set(xlabel="cutoff", ylabel="test accuracy", xscale="log")
     values.legend()
     return figure

@@ -1,7 +1,7 @@
 """Fitting the output weights: choosing the route and the ridge, and judging the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,7 +24,6 @@ class Readout:
     factor: Factor
     path: RidgePath
     report: Report
-    warning: str | None
 
 
 def factorise(rows: Rows, screen: bool) -> tuple[Factor, bool]:
@@ -83,7 +82,7 @@ def solve(
         factor.variances[1].sum() ** 0.5 or np.inf
     )
     warning = alarm(report, float(dead_weight), validated=isinstance(alpha, str))
-    return Readout(factor, path, report, warning)
+    return Readout(factor, path, replace(report, warning=warning))
 
 
 def _shortlist(path: RidgePath, factor: Factor, copies: float, for_loo: bool) -> np.ndarray:

@@ -63,7 +63,8 @@ def ordinary_rows(X: Any, centre: np.ndarray, spread: np.ndarray) -> Any:
 
 def squeezed_columns(X: np.ndarray, spread: np.ndarray) -> list[int]:
     """Find the columns whose spread was set by a few far values, not by the bulk."""
-    bulk = np.ptp(winsorise(X), axis=0)
-    squeezed = np.flatnonzero((bulk < np.ptp(X, axis=0) / 10) & (bulk < spread))
+    n, ordered = len(X), np.sort(X, axis=0)
+    ends = (0, min(ceil(n / 100), n // 4), n // 4)
+    whole, bulk, middle = (ordered[-1 - k] - ordered[k] for k in ends)
     # A column that is mostly one value is sparse, not squeezed.
-    return [int(j) for j in squeezed if np.ptp(np.quantile(X[:, j], [0.25, 0.75])) > 0]
+    return np.flatnonzero((bulk < whole / 10) & (bulk < spread) & (middle > 0)).tolist()

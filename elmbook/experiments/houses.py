@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
+from ..causes import dead_units
 from ..datasets import load_house_prices
 from ..estimators import ELMRegressor
 from ..linalg import sweep_widths
@@ -44,6 +45,7 @@ def initial_range(seed: int = 0, progress: bool = False) -> pd.DataFrame:
                 "scaling": scaling,
                 "scale": scale,
                 "saturated": np.mean(np.abs(H - 0.5) > 0.45),
+                "dead": dead_units(model.report_.column_means, (0, 1)).sum(),
                 "rank": model.report_.rank,
                 "eigenvalue": model.report_.smallest_eigenvalue,
                 "mse": np.mean((model.predict(data.X_test) - data.y_test) ** 2),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
 from ..datasets import load_letters
@@ -54,10 +55,11 @@ def pretraining(seed: int = 0, progress: bool = False) -> Pretraining:
         names = ("visible", "scale", "learning_rate", "n_epochs")
         yield {name: getattr(rbm, name) for name in names} | scores
 
-    tuning = run_trials(try_candidate, CANDIDATES, "tuning the RBM", progress, large=True)
+    tuning = run_trials(try_candidate, CANDIDATES, "tuning the RBM", progress)
     layers: dict[str, tuple[tuple[int, ...], Init, float]] = {
         "random": ((800,), "normal", 1),
         "RBM": ((800,), PLAIN_RBM, 1),
+        "Gaussian RBM": ((800,), clone(PLAIN_RBM).set_params(visible="gaussian"), 1),
         "small random": ((800,), "normal", PLAIN_RBM.scale),
         "tuned RBM": ((800,), CANDIDATES[tuning["accuracy"].argmax()], 1),
         "two random": ((100, 800), "normal", 1),
@@ -71,7 +73,7 @@ def pretraining(seed: int = 0, progress: bool = False) -> Pretraining:
         yield {"fold": fold, "layer": layer, **scores}
 
     cases = [(k, name) for name in layers for k in range(3 if name.startswith("two") else 10)]
-    table = run_trials(trial, cases, "cross-validation", progress, large=True)
+    table = run_trials(trial, cases, "cross-validation", progress)
     by_cutoff, by_unit = ["cutoff", "accuracy_at_cutoff"], ["value", "variance"]
     return Pretraining(
         table.drop(columns=by_cutoff + by_unit),

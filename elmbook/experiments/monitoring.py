@@ -1,6 +1,5 @@
 """A survey of unregularised fits, to find out what foretells a failure (Conclusion 5)."""
 
-import warnings
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,7 +7,6 @@ import pandas as pd
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.metrics import roc_auc_score
 
-from ..alarm import RankWarning
 from ..datasets import load_house_prices
 from ..estimators import ELMRegressor
 from .running import run_trials, split, stored, trial_seeds
@@ -40,9 +38,7 @@ def survey(seed: int = 0, progress: bool = False) -> pd.DataFrame:
             rows, units, scale = np.exp(rng.uniform(low, high))
             data = split(X, y, seed, int(rows))
             model = ELMRegressor.paper(int(units), scale=scale, random_state=seed)
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always", RankWarning)
-                report = model.fit(data.X, data.y).report_
+            report = model.fit(data.X, data.y).report_
             yield {
                 "data": name,
                 "seed": seed,
@@ -54,7 +50,7 @@ def survey(seed: int = 0, progress: bool = False) -> pd.DataFrame:
                 "loo_error": np.inf if report.loo_error is None else report.loo_error,
                 "max_leverage": report.max_leverage,
                 "query_leverage": model.leverage(data.X_test).mean(),
-                "warned": any(item.category is RankWarning for item in caught),
+                "warned": report.warning is not None,
                 "r2": model.score(data.X_test, data.y_test),
             }
 

@@ -50,23 +50,13 @@ def many_fits() -> Iterator[None]:
 
 
 def run_trials(
-    trial: Callable[[Any], Iterator[dict]],
-    cases: Sequence,
-    name: str,
-    progress: bool,
-    *,
-    large: bool = False,
+    trial: Callable[[Any], Iterator[dict]], cases: Sequence, name: str, progress: bool
 ) -> pd.DataFrame:
-    """Collect the rows that each trial yields. Only ``large`` trials gain from threads."""
-
-    def collect(results: Iterator) -> pd.DataFrame:
+    """Run a trial for each case, sharing out the cores, and collect the rows that they yield."""
+    with warnings.catch_warnings(action="ignore", category=RankWarning):
+        results = parallel_map(lambda case: list(trial(case)), cases)
         bar = tqdm(results, desc=name, total=len(cases), disable=not progress)
         return pd.DataFrame([row for rows in bar for row in rows])
-
-    if large:
-        return collect(parallel_map(lambda case: list(trial(case)), cases))
-    with many_fits():
-        return collect(map(trial, cases))
 
 
 def stored(experiment: Callable[[int, bool], Any]) -> Callable[..., Any]:
