@@ -199,6 +199,7 @@ def test_gross_rows_spoil_no_kind_of_layer(smooth, settings, rows):
 
 
 @pytest.mark.parametrize(("alpha", "worst"), [("loo", -5), ("gcv", -50)])
+@pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
 def test_twenty_noisy_rows_do_not_get_the_wildest_fit(alpha, worst):
     for seed in range(40):
         x, noise = np.random.default_rng(seed).normal(size=(2, 300, 1))

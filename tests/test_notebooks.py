@@ -34,9 +34,8 @@ def test_every_cell_is_compared_and_no_picture_is_stored(path):
         assert "NBVAL_" not in cell.source
         assert set(cell.metadata.get("tags", [])) <= {"hide-input", "remove-cell"}
         for output in cell.outputs:
-            assert output.get("name") == "stdout" or set(output.get("data", [])) == {
-                "text/plain"
-            }
+            kinds = set(output.get("data", [])) - {"text/latex"}
+            assert output.get("name") == "stdout" or kinds == {"text/plain"}
 
 
 def test_nbval_fails_on_a_changed_number_and_only_there(tmp_path):

@@ -9,6 +9,7 @@ import nbformat
 from nbclient import NotebookClient
 
 BOOK = Path(__file__).resolve().parents[1] / "book"
+KEPT = ("text/plain", "text/latex")
 
 
 def refresh(path: Path) -> None:
@@ -21,7 +22,8 @@ def refresh(path: Path) -> None:
     for cell in notebook.cells:
         for output in cell.get("outputs", []):
             if "data" in output:
-                output.data, output.metadata = {"text/plain": output.data["text/plain"]}, {}
+                output.data = {kind: output.data[kind] for kind in KEPT if kind in output.data}
+                output.metadata = {}
     nbformat.write(notebook, path)
 
 
