@@ -11,6 +11,7 @@ import matplotlib
 
 from . import experiments, plots
 from .claims import scorecard
+from .experiments.letters import Pretraining
 
 
 class _Parser(argparse.ArgumentParser):
@@ -60,7 +61,7 @@ def replicate(out: Path, seed: int) -> None:
         name = experiment.__name__
         result = results[name] = experiment(seed, progress=True)
         tables = {name: result}
-        if isinstance(result, plots.Pretraining):
+        if isinstance(result, Pretraining):
             tables = {f"{name}_{part}": table for part, table in result._asdict().items()}
         for stem, table in tables.items():
             table.to_csv(out / f"{stem}.csv", index=False)

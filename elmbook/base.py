@@ -9,11 +9,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted
 
 from . import checks, distributed, readout
 from .activations import BOUNDS, Activation
 from .alarm import RankWarning
+from .batches import checked_batch, checked_inputs, weighted_rows
 from .layers import HiddenLayers, Init, draw_layers, layer_widths
 from .linalg.qr import Factor
 from .linalg.rows import Rows, block_slices, piece_height
@@ -108,13 +109,14 @@ class BaseELM(BaseEstimator):
     def _learn(
         self, X: Any, y: Any, weights: Any, streaming: bool, classes: Any = None
     ) -> Self:
+        """Check a batch, draw the layers unless a stream has them already, and solve."""
         widths = self._check_parameters()
         resuming = streaming and hasattr(self, "_readout")
         with checks.all_or_nothing(self):
-            X, y, weights = self._check_batch(X, y, weights, reset=not resuming)
+            X, y, weights = checked_batch(self, X, y, weights, reset=not resuming)
             earlier = self._readout.factor if resuming else None
             targets = self._targets(y, weights, earlier, streaming, classes)
-            X, y, weights = _weighted_rows(X, targets.y, targets.weights)
+            X, y, weights = weighted_rows(X, targets.y, targets.weights)
             if earlier is not None:
                 check_memory(earlier.n_rows + len(X), X.shape[1], (earlier.n_columns,))
                 self._warn_of_lost_columns(X)
@@ -134,6 +136,7 @@ class BaseELM(BaseEstimator):
         return self
 
     def _solve(self, rows: Rows, earlier: Factor | None, streaming: bool) -> None:
+        """Factorise the rows, merge them with any earlier ones, and solve from the factor."""
         hidden, cleared = self.hidden_layers_, False
         factors = [] if earlier is None else [earlier]
         if len(rows):
@@ -144,12 +147,7 @@ class BaseELM(BaseEstimator):
         if isinstance(self.alpha, str) and 0 < len(rows) <= 20 * rows.m:
             self._repeats = self._repeats.after(np.asarray(rows.X), np.asarray(rows.y))
         if self.alpha == "loo" and self.input_scaling == "robust" and not streaming:
-            # A gross row is fitted, but no ridge could predict it, so it has no vote on the ridge.
-            votes = ordinary_rows(rows.X, hidden.centre, hidden.spread).astype(float)
-            if not votes.all():
-                rows = replace(
-                    rows, weights=votes if rows.weights is None else votes * rows.weights
-                )
+            rows = _without_gross_rows(rows, hidden)
         self._readout = readout.solve(
             reduce(Factor.merge, factors),
             None if streaming or cleared else rows,
@@ -202,39 +200,12 @@ class BaseELM(BaseEstimator):
 
     def _map_hidden(self, X: Any, finish: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         check_is_fitted(self)
-        X = self._check_inputs(X, reset=False)
+        X = checked_inputs(self, X, reset=False)
         hidden = self.hidden_layers_
         by_blocks = partial(_by_blocks, hidden, finish)
         if distributed.is_dask(X):
             return distributed.map_chunks(by_blocks, X, like=by_blocks(hidden.centre[None]))
         return by_blocks(X)
-
-    def _check_inputs(self, X: Any, reset: bool) -> Any:
-        if not distributed.is_dask(X):
-            return checks.check_inputs(self, X, reset=reset)
-        X = distributed.chunked_inputs(X)
-        validate_data(self, np.empty((1, X.shape[1])), reset=reset, skip_check_array=True)
-        return X
-
-    def _check_batch(self, X: Any, y: Any, weights: Any, reset: bool) -> tuple[Any, Any, Any]:
-        if y is None:
-            name = type(self).__name__
-            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
-        X = self._check_inputs(X, reset)
-
-        def like_X(array: Any, name: str) -> Any:
-            if distributed.is_dask(X):
-                return distributed.aligned(array, X, name)
-            array = checks.as_array(array, name)
-            checks.check_same_length(X=X, **{name: array})
-            return array
-
-        if weights is not None:
-            weights = np.full(len(X), weights) if np.isscalar(weights) else weights
-            weights = distributed.blockwise(
-                checks.check_weights, like_X(weights, "sample_weight")
-            )
-        return X, like_X(y, "y"), weights
 
     def _check_parameters(self) -> tuple[int, ...]:
         checks.check_number("scale", self.scale, above=0)
@@ -251,11 +222,12 @@ class BaseELM(BaseEstimator):
         return layer_widths(self.n_hidden, self.init)
 
 
-def _weighted_rows(X: Any, y: Any, weights: Any) -> list[Any]:
-    """Drop the rows of weight zero, so that they shape neither the scaling nor the anchors."""
-    if weights is None or weights.min() > 0:
-        return [X, y, weights]
-    return distributed.keep_rows(weights > 0, X, y, weights)
+def _without_gross_rows(rows: Rows, hidden: HiddenLayers) -> Rows:
+    """A gross row is fitted, but no ridge could predict it, so it has no vote on the ridge."""
+    votes = ordinary_rows(rows.X, hidden.centre, hidden.spread).astype(float)
+    if votes.all():
+        return rows
+    return replace(rows, weights=votes if rows.weights is None else votes * rows.weights)
 
 
 def _by_blocks(hidden: HiddenLayers, finish: Callable, X: np.ndarray) -> np.ndarray:

@@ -102,9 +102,8 @@ def _instability(results: Results) -> Finding:
         for reading, scale in (("deviation", 10), ("variance", 10**0.5)):
             usual, wide = _range_fits(results, 1, scaling), _range_fits(results, scale, scaling)
             fell = wide["eigenvalue"].median() < usual["eigenvalue"].median() / 100
-            met[f"{inputs} inputs, 10 read as a {reading}"] = fell and gap(wide) > 10 * gap(
-                usual
-            )
+            scattered = gap(wide) > 10 * gap(usual)
+            met[f"{inputs} inputs, 10 read as a {reading}"] = fell and scattered
     usual, wide = _range_fits(results, 1), _range_fits(results, 10)
     ours = (
         f"Min-max inputs, deviation 1 then 10. Median eigenvalue: "
@@ -127,10 +126,8 @@ _SETTINGS = {
     "The median falls at every step, and at 150 units is within a factor 10 of the paper's.",
 )
 def _falling_eigenvalue(results: Results) -> Finding:
-    medians, last = (
-        _width_medians(results, "eigenvalue"),
-        results["width"].query("units == 150"),
-    )
+    medians = _width_medians(results, "eigenvalue")
+    last = results["width"].query("units == 150")
     ratios = medians.loc[150] / PAPER_WIDTH["eigenvalue"]
     met = {
         words: medians[name].is_monotonic_decreasing and 0.1 < ratios[name] < 10

@@ -77,9 +77,9 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         """Add rows, and solve as if all the rows so far had come at once.
 
         The first batch fixes the scaling, the anchors and any RBM, so make it a fair sample.
-        Later changes to the layer's parameters have no effect. Pass each row once: there are no
-        epochs.
-        Rows are not kept, so ``alpha="loo"`` becomes GCV. A batch that fails changes nothing.
+        Later changes to the layer's parameters have no effect. Pass each row once: there are
+        no epochs. Rows are not kept, so ``alpha="loo"`` becomes GCV. A batch that fails changes
+        nothing.
         """
         return self._learn(X, y, sample_weight, streaming=True)
 

@@ -132,10 +132,8 @@ def rbm_figure(results: Pretraining) -> Figure:
     for (layer, colour), style in zip(
         LAYER_COLOURS.items(), ("-", "-", ":", "--", "-."), strict=True
     ):
-        units, line = (
-            results.units[results.units["layer"] == layer],
-            {"color": colour, "ls": style},
-        )
+        units = results.units[results.units["layer"] == layer]
+        line = {"color": colour, "ls": style}
         values.hist(units["value"], np.linspace(0, 1, 31), histtype="step", label=layer, **line)
         variances.hist(units["variance"], np.logspace(-7, -1, 37), histtype="step", **line)
         scores = results.cutoffs[results.cutoffs["layer"] == layer]

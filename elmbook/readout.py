@@ -68,20 +68,13 @@ def solve(
             loo_error = _relative(errors[best], factor)
     gcv_error = _relative(gcv_errors(path, factor, copies)[0], factor)
 
-    units = slice(hidden.n_units)
-    means, variances = factor.means[0][units], factor.variances[0][units]
-    dead = causes.dead_units(means, hidden.bounds)
-    notes = causes.unit_notes(means, variances, hidden.bounds, bool(squeezed))
-    notes += causes.crowding_notes(path.dof[0], factor.n_rows)
-    notes = causes.squeeze_notes(squeezed) + notes
+    notes = _notes(path, factor, hidden, squeezed)
     report = Report(
-        factor, cutoff, tuple(notes), float(path.alphas[0]), loo_error, gcv_error, max_leverage
+        factor, cutoff, notes, float(path.alphas[0]), loo_error, gcv_error, max_leverage
     )
-    beta = path.coefficients()[0][units]
-    dead_weight = np.abs(beta[dead]).max(initial=0) / (
-        factor.variances[1].sum() ** 0.5 or np.inf
+    warning = alarm(
+        report, _dead_weight(path, factor, hidden), validated=isinstance(alpha, str)
     )
-    warning = alarm(report, float(dead_weight), validated=isinstance(alpha, str))
     return Readout(factor, path, replace(report, warning=warning))
 
 
@@ -97,6 +90,24 @@ def _shortlist(path: RidgePath, factor: Factor, copies: float, for_loo: bool) ->
     # With many rows and targets, each ridge costs. Leverage pushes the best one above GCV's.
     steps = np.array([-3, -1, 0, 2, 4, 7, 11])
     return np.unique(np.clip(errors.argmin() + steps, 0, len(errors) - 1))
+
+
+def _notes(
+    path: RidgePath, factor: Factor, hidden: HiddenLayers, squeezed: Sequence[object]
+) -> tuple[str, ...]:
+    means, variances = factor.means[0][: hidden.n_units], factor.variances[0][: hidden.n_units]
+    return (
+        *causes.squeeze_notes(squeezed),
+        *causes.unit_notes(means, variances, hidden.bounds, bool(squeezed)),
+        *causes.crowding_notes(path.dof[0], factor.n_rows),
+    )
+
+
+def _dead_weight(path: RidgePath, factor: Factor, hidden: HiddenLayers) -> float:
+    """Return the largest output weight of a dead unit, in deviations of the target."""
+    dead = causes.dead_units(factor.means[0][: hidden.n_units], hidden.bounds)
+    weights = path.coefficients()[0][: hidden.n_units][dead]
+    return float(np.abs(weights).max(initial=0) / (factor.variances[1].sum() ** 0.5 or np.inf))
 
 
 def _relative(error: float, factor: Factor) -> float:
