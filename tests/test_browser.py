@@ -61,11 +61,15 @@ def page(browser):
     page.close()
 
 
+def local_path(url):
+    return Path(url2pathname(urlparse(url).path))
+
+
 def broken_links(page):
     for link in set(page.eval_on_selector_all("a[href]", "links => links.map(a => a.href)")):
         url = urlparse(link)
         if url.scheme == "file":
-            path = Path(url2pathname(url.path))
+            path = local_path(link)
             anchor = f'id="{unquote(url.fragment)}"' if url.fragment else ""
             if not path.is_file() or anchor not in path.read_text(encoding="utf-8"):
                 yield link
@@ -109,7 +113,9 @@ def test_rendered_page(page, name):
 
     page.set_viewport_size({"width": 375, "height": 700})
     page.wait_for_function("document.documentElement.scrollWidth <= 375", timeout=3000)
-    assert page.outside == failed == []
+    assert page.outside == []
+    # From disk, the theme's early fetch of its fonts is refused, and its style sheet's succeeds.
+    assert [url for url in failed if not local_path(url).is_file()] == []
 
 
 @pytest.fixture
