@@ -5,14 +5,20 @@ from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 
-# Lanes, their blocks and the SVD's workspace hold about this many copies of the factor at once.
-WORKING_COPIES = 12
+from .linalg.rows import block_height, lane_count
+
+
+def bytes_needed(n_rows: int, n_inputs: int, widths: tuple[int, ...]) -> int:
+    """Estimate a fit's peak memory, from above."""
+    m = widths[-1]
+    weights = sum(a * b for a, b in pairwise((n_inputs, *widths)))
+    rows_in_hand = min(n_rows, lane_count(n_rows, m) * (m + block_height(m)))
+    # A QR step holds about four copies of its rows, and the SVD eight of the factor.
+    return 8 * (3 * weights + 4 * rows_in_hand * m + 8 * min(n_rows, m) * m)
 
 
 def check_memory(n_rows: int, n_inputs: int, widths: tuple[int, ...]) -> None:
-    weights = sum(a * b for a, b in pairwise((n_inputs, *widths)))
-    factor = min(n_rows, widths[-1]) * widths[-1]
-    needed, limit = 8 * (3 * weights + WORKING_COPIES * factor), memory_limit()
+    needed, limit = bytes_needed(n_rows, n_inputs, widths), memory_limit()
     if needed > limit:
         raise MemoryError(
             f"n_hidden={max(widths):,} on {n_rows:,} rows needs about {needed / 2**30:,.1f} GiB, "

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_diabetes, load_wine, make_friedman1
 
 from elmbook import ELMClassifier, ELMRegressor
+from elmbook.memory import bytes_needed
 
 
 def spoil(X, kind, rng):
@@ -157,6 +160,16 @@ def test_bad_data_is_named(model, arguments, message):
 def test_a_bad_parameter_is_named(smooth, name, value):
     with pytest.raises(ValueError, match=name):
         ELMClassifier(**{name: value}).fit(smooth[0], smooth[1] > 0)
+
+
+@pytest.mark.parametrize(("n", "m"), [(20_000, 300), (600, 600), (100, 8000)])
+def test_the_estimate_behind_a_refusal_covers_the_real_peak(rng, n, m):
+    X = rng.normal(size=(n, 2))
+    tracemalloc.start()
+    ELMRegressor(m, random_state=0).fit(X, X[:, 0])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < bytes_needed(n, 2, (m,))
 
 
 def test_a_width_that_cannot_fit_is_refused():

@@ -13,7 +13,7 @@ from tqdm.auto import tqdm
 from .qr import Factor, triangle
 from .threads import parallel_map
 
-BLOCK_ENTRIES = 2**20  # 8 MiB: enough to keep the BLAS busy
+BLOCK_ROWS = 4096  # enough to keep the BLAS busy
 PIECE_ENTRIES = 2**16  # 512 KiB: stays in a core's cache while the activation works on it
 
 # Takes the state so far, which starts as None, and a block. Returns the new state.
@@ -27,8 +27,16 @@ def block_slices(n: int, size: int) -> list[slice]:
 
 
 def block_height(width: int) -> int:
-    """Return the rows in a block. A step's own cost grows with the width, so blocks do too."""
-    return max(BLOCK_ENTRIES // width, 4 * width)
+    """Return the rows in a block: never fewer than those of the triangle that it joins."""
+    return max(BLOCK_ROWS, width)
+
+
+def lane_count(n: int, width: int) -> int:
+    """Return how many lanes share n rows. Each needs a triangle and a block of its own."""
+    if width > BLOCK_ROWS:
+        return 1  # at this size the BLAS's own threads share the work well, in less memory
+    worth_sharing = min(n * width // 2**18, n // (2 * width))
+    return max(1, min(worth_sharing, max(os.cpu_count() or 1, 2), 8))
 
 
 def piece_height(width: int) -> int:
@@ -66,8 +74,7 @@ class Rows:
     def lanes(self, step: Step, task: str, shift: np.ndarray | None = None) -> list[Any]:
         """Deal the rows into lanes like cards, run ``step`` down each, and return the states."""
         n, abandoned = len(self), Event()
-        worth_sharing = min(n * self.m // 2**18, n // (2 * self.m))
-        count = max(1, min(worth_sharing, max(os.cpu_count() or 1, 2), 8))
+        count = lane_count(n, self.m)
 
         def run(lane: int) -> Any:
             state, length = None, len(range(lane, n, count))
