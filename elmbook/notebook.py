@@ -35,12 +35,14 @@ def use_style() -> None:
 
 
 def picture(figure: Figure, alt: str, hidden: bool = False) -> str:
-    """Return an <img> that carries the figure within it."""
-    pixels, compressed = BytesIO(), BytesIO()
+    """Return HTML that carries the figure within it, and a taller version for phones."""
+    pixels = BytesIO()
     figure.savefig(pixels, format="png", pil_kwargs={"compress_level": 0})
-    Image.open(pixels).convert("RGB").save(compressed, "webp", quality=85, method=2)
-    source = "data:image/webp;base64," + b64encode(compressed.getvalue()).decode()
-    return f'<img src="{source}" alt="{escape(alt)}" style="width:100%"{" hidden" * hidden}>'
+    image = Image.open(pixels).convert("RGB")
+    narrow = _stacked(figure, image)
+    source = f'<source media="(max-width:600px)" srcset="{_inline(narrow)}">' if narrow else ""
+    img = f'<img src="{_inline(image)}" alt="{escape(alt)}" style="width:100%"{" hidden" * hidden}>'
+    return f"<picture>{source}{img}</picture>"
 
 
 def captioned(html: str, caption: str) -> str:
@@ -65,3 +67,26 @@ def table(data: Any, count: int = 2) -> Shown:
     cells = cells.reset_index() if named else cells
     html = cells.to_html(index=not named, border=0, classes="elm-table", justify="left")
     return Shown(html, cells.to_string(index=not named))
+
+
+def _stacked(figure: Figure, image: Image.Image) -> Image.Image | None:
+    """Cut two columns of panels apart, and set the panels one below the other."""
+    panels = [ax for ax in figure.axes if ax.get_subplotspec()]
+    if len(panels) not in (2, 4):
+        return None
+    # Cut just before the labels of the right column, and just after those of the top row.
+    boxes = [ax.get_tightbbox() or ax.bbox for ax in panels]
+    x = round(image.width * min(box.x0 for box in boxes[1::2]) / figure.bbox.width) - 4
+    y = round(image.height * (1 - min(box.y0 for box in boxes[:2]) / figure.bbox.height)) + 4
+    rows = [(0, image.height)] if len(panels) == 2 else [(0, y), (y, image.height)]
+    tall = Image.new("RGB", (max(x, image.width - x), 2 * image.height), "white")
+    for top, bottom in rows:
+        tall.paste(image.crop((0, top, x, bottom)), (0, 2 * top))
+        tall.paste(image.crop((x, top, image.width, bottom)), (0, top + bottom))
+    return tall
+
+
+def _inline(image: Image.Image) -> str:
+    compressed = BytesIO()
+    image.save(compressed, "webp", quality=85, method=2)
+    return "data:image/webp;base64," + b64encode(compressed.getvalue()).decode()

@@ -1,5 +1,11 @@
+import re
+from base64 import b64decode
+from io import BytesIO
+
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from elmbook.formatting import digits, rounds_to
 from elmbook.notebook import show, table
@@ -53,6 +59,18 @@ def test_text_stays_text(monkeypatch):
     ):
         assert "<script>" not in shown.html
         assert "&lt;script&gt;" in shown.html
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_phones_get_the_panels_one_below_the_other(rows):
+    colours = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)][: 2 * rows]
+    figure, axes = panels(2, rows)
+    for ax, colour in zip(axes, colours, strict=True):
+        ax.set(facecolor=np.divide(colour, 255), xlabel="x", ylabel="y")
+    encoded = re.search(r'srcset="[^,]+,([^"]+)"', show(figure, "c", "a").html)[1]
+    bands = np.array_split(np.array(Image.open(BytesIO(b64decode(encoded)))), 2 * rows)
+    assert np.allclose([np.median(band, axis=(0, 1)) for band in bands], colours, atol=5)
+    assert "srcset" not in show(line(1), "c", "a").html
 
 
 def test_digits():
