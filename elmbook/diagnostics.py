@@ -41,7 +41,8 @@ class Report:
         better than the mean. ``loo_error`` is None if no pass over the rows was made, or if
         rounding or copied rows make it meaningless.
     max_leverage : float or None
-        The largest leverage of a training row; None if no pass over the rows was made.
+        The largest leverage of a training row; None if no pass over the rows was made. Like
+        ``loo_error``, it leaves out gross outliers if the ridge is "loo" and the scaling robust.
     warning : str or None
         The text of the fit's ``RankWarning``, if it gave one.
     """
