@@ -35,11 +35,9 @@ def use_style() -> None:
 
 
 def picture(figure: Figure, alt: str, hidden: bool = False) -> str:
-    """Return HTML that carries the figure within it, and a taller version for phones."""
-    pixels = BytesIO()
-    figure.savefig(pixels, format="png", pil_kwargs={"compress_level": 0})
-    image = Image.open(pixels).convert("RGB")
-    narrow = _stacked(figure, image)
+    """Return HTML that carries the figure within it, and a narrower version for phones."""
+    image = _render(figure)
+    narrow = _narrowed(figure) if len(figure.axes) == 1 else _stacked(figure, image)
     source = f'<source media="(max-width:600px)" srcset="{_inline(narrow)}">' if narrow else ""
     img = f'<img src="{_inline(image)}" alt="{escape(alt)}" style="width:100%"{" hidden" * hidden}>'
     return f"<picture>{source}{img}</picture>"
@@ -67,6 +65,25 @@ def table(data: Any, count: int = 2) -> Shown:
     cells = cells.reset_index() if named else cells
     html = cells.to_html(index=not named, border=0, classes="elm-table", justify="left")
     return Shown(html, cells.to_string(index=not named))
+
+
+def _render(figure: Figure) -> Image.Image:
+    pixels = BytesIO()
+    figure.savefig(pixels, format="png", pil_kwargs={"compress_level": 0})
+    return Image.open(pixels).convert("RGB")
+
+
+def _narrowed(figure: Figure, share: float = 0.6) -> Image.Image:
+    """Draw a lone panel again on a narrower page, with its margins and text at full size."""
+    (ax,), width = figure.axes, figure.get_figwidth()
+    box, in_layout = ax.get_position(original=True), ax.get_in_layout()
+    figure.set_figwidth(share * width)
+    ax.set_position((box.x0 / share, box.y0, 1 - (1 - box.width) / share, box.height))
+    image = _render(figure)
+    figure.set_figwidth(width)
+    ax.set_position(box)
+    ax.set_in_layout(in_layout)
+    return image
 
 
 def _stacked(figure: Figure, image: Image.Image) -> Image.Image | None:

@@ -70,7 +70,20 @@ def test_phones_get_the_panels_one_below_the_other(rows):
     encoded = re.search(r'srcset="[^,]+,([^"]+)"', show(figure, "c", "a").html)[1]
     bands = np.array_split(np.array(Image.open(BytesIO(b64decode(encoded)))), 2 * rows)
     assert np.allclose([np.median(band, axis=(0, 1)) for band in bands], colours, atol=5)
-    assert "srcset" not in show(line(1), "c", "a").html
+
+
+def test_phones_get_a_lone_panel_narrower_and_the_figure_is_left_as_it_was():
+    figure = line(1)
+    first, second = (show(figure, "c", "a").html for _ in range(2))
+    narrow, wide = (
+        Image.open(BytesIO(b64decode(encoded)))
+        for encoded in re.findall(r'base64,([^"]+)"', first)
+    )
+    assert narrow.height == wide.height
+    assert narrow.width < 0.7 * wide.width
+    assert figure.get_figwidth() == line(1).get_figwidth()
+    assert figure.axes[0].get_in_layout()
+    assert second == first
 
 
 def test_digits():
