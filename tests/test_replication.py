@@ -5,13 +5,15 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
 
-from elmbook import experiments
+from elmbook import ELMRegressor, experiments
 from elmbook.__main__ import main
 from elmbook.claims import scorecard, verdict
+from elmbook.experiments.monitoring import training_monitors
 from elmbook.experiments.running import stored, trial_seeds
 
 
@@ -100,3 +102,15 @@ def test_the_readmes_example_runs(capsys):
     readme = (Path(__file__).parents[1] / "README.md").read_text(encoding="utf-8")
     exec(readme.split("```python\n")[1].split("```")[0], {})
     assert "leave-one-out" in capsys.readouterr().out
+
+
+def test_the_survey_measures_a_fit_that_made_no_pass_over_its_rows():
+    rng = np.random.default_rng(0)
+    X, y = rng.random((6000, 30)), rng.random(6000)
+    model = ELMRegressor.paper(150, random_state=0).fit(X, y)
+    assert model.report_.max_leverage is None
+    Q = np.linalg.qr(model.hidden_matrix(X))[0]
+    leverage = (Q**2).sum(axis=1)
+    left_out = (y - Q @ (Q.T @ y)) / (1 - leverage)
+    expected = {"loo_error": np.mean(left_out**2) / y.var(), "max_leverage": leverage.max()}
+    assert training_monitors(model, X, y) == pytest.approx(expected)

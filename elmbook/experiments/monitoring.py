@@ -47,14 +47,23 @@ def survey(seed: int = 0, progress: bool = False) -> pd.DataFrame:
                 "scale": scale,
                 "eigenvalue": report.smallest_eigenvalue,
                 "condition": report.condition,
-                "loo_error": np.inf if report.loo_error is None else report.loo_error,
-                "max_leverage": report.max_leverage,
+                **training_monitors(model, data.X, data.y),
                 "query_leverage": model.leverage(data.X_test).mean(),
                 "warned": report.warning is not None,
                 "r2": model.score(data.X_test, data.y_test),
             }
 
     return run_trials(trial, trial_seeds(seed, 300), "survey", progress)
+
+
+def training_monitors(model: ELMRegressor, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
+    """Return the leave-one-out error and the largest leverage of a fit to X and y."""
+    error, largest = model.report_.loo_error, model.report_.max_leverage
+    if largest is None:  # a bound cleared the fit, so it made no pass over the rows
+        leverage = model.leverage(X)
+        error = np.mean(((y - model.predict(X)) / (1 - leverage)) ** 2) / y.var()
+        largest = leverage.max()
+    return {"loo_error": np.inf if error is None else error, "max_leverage": largest}
 
 
 def risk(fits: pd.DataFrame, monitor: str) -> pd.Series:
