@@ -2,20 +2,21 @@
 
 import re
 import sys
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from textwrap import fill
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from ._support.checks import check_cutoff, check_table
-from ._support.formats import Stored
-from .findings import causes, notes_of
-from .linalg.qr import EPS, Factor
-from .linalg.svd import relative_cutoff, svd
+from ._support.formats import State, Stored
+from .findings import causes, notes_of, warning_of
+from .findings.alarms import LEVERAGE_LIMIT, Review
+from .linalg.qr import EPS, Factor, relative_cutoff
+from .method import svd
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,7 +34,7 @@ class Report(Stored):
     cutoff : float
         Singular values at most this share of the largest count as zero.
     notes : tuple of str
-        The likely causes of trouble that were found, each with its remedy.
+        The likely causes of trouble that were found, with remedies unless the fit validates well.
     alpha : float or None
         The ridge of the fit. This and those below are None in a report from ``diagnose``.
     loo_error, gcv_error : float or None
@@ -44,8 +45,8 @@ class Report(Stored):
         The error on held-out folds, on the same scale: those of ``cv`` or ``groups``, or those
         that kept equal inputs together. If there is one, it is the error to trust.
     max_leverage : float or None
-        The largest leverage of a training row; None if no pass over the rows was made. Like
-        ``loo_error``, it leaves out gross rows if the ridge was validated. Near 1 is bad.
+        The largest leverage of a training row; None if no pass over the rows was made. Near 1
+        is bad.
     leverage_bound : float or None
         A proved bound on the training leverages, if that spared the pass over the rows.
     warning : str or None
@@ -182,12 +183,14 @@ class Report(Stored):
             table["largest training leverage"] = f"< {self.leverage_bound}, by a bound"
         return table
 
-    def _pack(self, state: dict[str, Any]) -> dict[str, Any]:
+    def _pack(self, state: State) -> State:
         state.pop("_decomposition", None)
-        R, *sizes = (getattr(self._factor, field.name) for field in fields(Factor))
-        return state | {"_factor": (R.T[_filled(R, sizes[1])], R.shape, *sizes)}
+        factor = self._factor
+        values = factor.R.T[_filled(factor.R, factor.n_columns)]
+        sizes = factor.n_rows, factor.n_columns, factor.squared_weight
+        return state | {"_factor": (values, factor.R.shape, *sizes)}
 
-    def _unpack(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+    def _unpack(self, state: State, version: int) -> State:
         if version > 1:  # only the upper triangle was kept
             values, shape, *sizes = state["_factor"]
             state["_factor"] = Factor(R := np.zeros(shape, order="F"), *sizes)
@@ -210,6 +213,24 @@ def _filled(R: np.ndarray, m: int) -> np.ndarray:
     mask = np.tri(R.shape[1], len(R), dtype=np.bool_)
     mask[1 + m :] = True
     return mask
+
+
+def report_on(review: Review) -> Report:
+    solution, factor, found = review.solution, review.solution.factor, review.findings()
+    total = factor.error_scales(pooled=True).sum()
+    errors = {name: float(each.sum() / total) for name, each in solution.errors.items()}
+    return Report(
+        factor,
+        review.solver.cutoff_for(factor),
+        notes_of(found),
+        alpha=float(solution.path.alphas[0]),
+        loo_error=errors.get("leave-one-out"),
+        gcv_error=errors["GCV"],
+        max_leverage=solution.max_leverage,
+        warning=warning_of(found),
+        cv_error=errors.get("cross-validated"),
+        leverage_bound=LEVERAGE_LIMIT if solution.bounded else None,
+    )
 
 
 def diagnose(H: ArrayLike, cutoff: float | None = None) -> Report:

@@ -1,7 +1,8 @@
 """The scikit-learn face: the regressor and the classifier."""
 
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import partial
 from typing import Any, Self
 
@@ -9,72 +10,51 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
-from sklearn.utils.multiclass import unique_labels
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from . import fitting
+from . import fitting, method
 from ._rows import open_rows, targets
-from ._rows.census import census
-from ._rows.in_memory import Block, Rows
+from ._rows.folds import declared_folds
+from ._rows.in_memory import Rows
 from ._rows.repeats import Repeats
-from ._support import checks
-from ._support.activations import BOUNDS, Activation
-from ._support.formats import Stored, estimator_from_format_1
-from .findings.queries import Queries, Watch
+from ._rows.table import Table, census
+from ._support import checks, formats
+from .diagnostics import report_on
+from .findings.queries import Queries, Watch, watch_over
 from .findings.ranges import Ranges
-from .layers import HiddenLayers, Init
+from .layers import HiddenLayers
 from .linalg.qr import Factor
-from .linalg.ridge import RidgePath
-from .scaling import SCALINGS
 
-# A fitted model's inner parts, which a pickle holds as plain dictionaries.
-_PARTS = {"hidden_layers_": HiddenLayers, "_path": RidgePath, "_repeats": Repeats}
-_PARTS |= {"_ranges": Ranges, "_watch": Watch}
+# A fitted model's inner parts, and the names under which a pickle holds their fields, in order.
+_PARTS = {
+    "hidden_layers_": (HiddenLayers, "centre spread layers activation direct_link"),
+    "_path": (
+        method.RidgePath,
+        "alphas basis loads filters gains rss dof h_mean t_mean base triangular",
+    ),
+    "_repeats": (Repeats, "watched arrivals remeasured on_a_grid with_targets"),
+    "_ranges": (Ranges, "seen reach strays"),
+    "_watch": (Watch, "probes offset floor error regrets"),
+}
 
 
-class BaseELM(Stored, BaseEstimator):
+class BaseELM(fitting.Settings, formats.Stored, BaseEstimator):
     """What the regressor and the classifier share."""
 
     # Under scikit-learn's metadata routing, `groups` comes here unasked, as it does to a splitter.
     __metadata_request__fit = {"groups": True}
     __metadata_request__partial_fit = {"groups": False}
 
-    _scored: np.ndarray
-    _columns: list[Any] | None = None
+    hidden_layers_: HiddenLayers
+    _ranges: Ranges
+    _repeats: Repeats
+    _columns: list | None = None
     _watch: Watch | None = None
     _folded = False
 
-    def __init__(
-        self,
-        n_hidden: int | tuple[int, ...] | None = 500,
-        *,
-        init: Init = "anchored",
-        scale: float = 1.0,
-        activation: Activation = "sigmoid",
-        alpha: float | str = "loo",
-        cv: Any = None,
-        cutoff: float | None = None,
-        input_scaling: str | None = "robust",
-        fit_intercept: bool = True,
-        direct_link: bool = False,
-        progress: bool = False,
-        random_state: checks.Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.init = init
-        self.scale = scale
-        self.activation = activation
-        self.alpha = alpha
-        self.cv = cv
-        self.cutoff = cutoff
-        self.input_scaling = input_scaling
-        self.fit_intercept = fit_intercept
-        self.direct_link = direct_link
-        self.progress = progress
-        self.random_state = random_state
-
     @classmethod
-    def paper(cls, n_hidden: int | tuple[int, ...], **changes: Any) -> Self:
+    def paper(cls, n_hidden: int | tuple[int, ...], **changes: object) -> Self:
         """Return the model of Huang and Wang (2018), with any parameters changed.
 
         It has ``init="normal", alpha=0, input_scaling="minmax", fit_intercept=False``.
@@ -85,7 +65,7 @@ class BaseELM(Stored, BaseEstimator):
         return model.set_params(**changes)
 
     @classmethod
-    def readout(cls, **changes: Any) -> Self:
+    def readout(cls, **changes: object) -> Self:
         """Return a model for a matrix from elsewhere, with any parameters changed.
 
         It has ``n_hidden=None, input_scaling=None``: no hidden layer and no scaling, so X is H.
@@ -126,79 +106,121 @@ class BaseELM(Stored, BaseEstimator):
         typical weight: a row that then scores well above 1 is extrapolated. At α = 0, the part
         of h that no training row spans counts for nothing here, though ``predict`` warns of it.
         """
-        return self._map_hidden(X, lambda model, H: model._path.leverage(H))
+        return self._map_hidden(X, lambda model, H: method.leverage(model._path, H))
 
     def _learn(
-        self, X: Any, y: Any, weights: Any, groups: Any, streaming: bool, classes: Any = None
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: Any,
+        groups: Any,
+        streaming: bool,
+        classes: Any = None,
     ) -> Self:
-        self._check_parameters(y)
+        self._check()
+        if y is None:
+            name = type(self).__name__
+            raise ValueError(f"{name} requires y to be passed, but the target y is None.")
         model = checks.draft_of(self)
-        fitting.fit(model, X, y, weights, groups, streaming, classes)
+        model._add(model._read(X, y, weights, groups, streaming, classes))
         # The warning comes first, since one that was made an error must change nothing.
         if model.report_.warning:
             warnings.warn(model.report_.warning, checks.RankWarning, stacklevel=3)
-        self.__dict__ = vars(model)
+        self.__dict__ = model.__dict__
         return self
 
-    def _column_name(self, j: int | np.integer) -> Any:
-        return self._columns[j] if self._columns else int(j)
+    def _read(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        weights: Any,
+        groups: Any,
+        streaming: bool,
+        classes: Any,
+    ) -> Table:
+        """Open the rows, take a sample of them, and refuse what cannot be fitted."""
+        folded = self.cv is not None or groups is not None
+        if streaming and (folded or (self._folded and isinstance(self.alpha, str))):
+            raise ValueError(
+                "partial_fit keeps no rows, so it cannot hold out folds or groups. Choose the "
+                "ridge with fit, call set_params(cv=None, alpha=model.alpha_), and go on "
+                "without groups."
+            )
+        self._folded = folded
+        earlier = self.report_._factor if streaming and hasattr(self, "report_") else None
+        rows = open_rows(self, X, y, weights, reset=earlier is None)
+        table, folds = self._table(rows, earlier, streaming, classes), None
+        if earlier is None and len(table.sample.X) == 0:
+            raise ValueError("Every sample weight is zero: give some row a positive weight.")
+        if folded:
+            given = X if rows.in_memory else rows.X
+            folds = declared_folds(
+                self.cv, groups, given, table.codes(table.rows.y), table.pooled
+            )
+        names = {"row_names": checks.row_names(X), "column_names": self._column_names}
+        return replace(table, folds=folds, streaming=streaming, **names)
+
+    def _add(self, table: Table) -> None:
+        known = None
+        if table.earlier:
+            known = fitting.Inputs(self.hidden_layers_, self._ranges, self._repeats)
+        inputs, review = fitting.fit(self, table, known)
+        self.hidden_layers_, self._ranges, self._repeats = inputs
+        self._path, self._scored = review.solution.path, review.solution.scored
+        self.alpha_ = float(self._path.alphas[0])
+        self._set_coefficients(*method.coefficients(self._path))
+        self.report_, self._watch = report_on(review), watch_over(review)
+
+    @property
+    def _column_names(self) -> Sequence:
+        return self._columns or range(self.n_features_in_)
 
     def _map_hidden(
-        self, X: Any, finish: Callable[[Any, np.ndarray], np.ndarray], watched: bool = False
+        self,
+        X: ArrayLike,
+        finish: Callable[[Self, np.ndarray], np.ndarray],
+        watched: bool = False,
     ) -> np.ndarray:
         model = checks.draft_of(self)  # another thread may refit this one meanwhile
         check_is_fitted(model)
         hidden, rows = model.hidden_layers_, open_rows(model, X, reset=False)
-        watch, blocks, far = model._watch if watched and rows.in_memory else None, [], []
+        watch, blocks = model._watch if watched and rows.in_memory else None, []
 
         def answer(X: np.ndarray) -> np.ndarray:
             H = hidden(X)
             if watch:
                 blocks.append((X, watch.inflation(H)))
-                far.append(model._ranges.any_far(X))
             return finish(model, H)
 
         result = rows.map(answer, hidden.n_columns)
-        if watch and (text := model._extrapolation(rows.X, blocks, any(far))):
+        if watch and (text := model._extrapolation(watch, rows.X, blocks)):
             warnings.warn(text, checks.ExtrapolationWarning, stacklevel=3)
         return result
 
-    def _extrapolation(
-        self: Any, X: np.ndarray, blocks: Queries, far: bool = True
-    ) -> str | None:
-        """Judge queries by their leverage, and then by their range."""
-        text = self._watch.warning(blocks, self._ranges.seen, self._column_name)
-        if text or not far or not self.hidden_layers_.layers:
+    def _extrapolation(self, watch: Watch, X: np.ndarray, blocks: Queries) -> str | None:
+        """Judge queries by their repeats, by their leverage, and then by their range."""
+        text, hidden, names = None, self.hidden_layers_, self._column_names
+        if any(watch.regrets):
+            text = watch.by_repeats(self._repeats.share_seen(X, self.report_.shape[0]))
+        text = text or watch.by_leverage(blocks, self._ranges.seen, names)
+        if text or not hidden.layers:
             return text
-        ignored = np.isinf(self.hidden_layers_.spread)
-        return self._ranges.far_queries(X, ignored, self._column_name)
+        return self._ranges.far_queries(X, np.isinf(hidden.spread), names)
 
-    def _check_parameters(self, y: Any) -> None:
-        if y is None:
-            raise ValueError(
-                f"{type(self).__name__} requires y to be passed, but the target y is None."
-            )
-        checks.check_number("scale", self.scale, above=0)
-        if not callable(self.activation):
-            checks.check_choice("activation", self.activation, BOUNDS, "a function")
-        if isinstance(self.alpha, str | None):
-            checks.check_choice("alpha", self.alpha, ("loo", "gcv"), "a number")
-        else:
-            checks.check_number("alpha", self.alpha, at_least=0)
-        checks.check_cutoff(self.cutoff)
-        checks.check_choice("input_scaling", self.input_scaling, SCALINGS)
-        for flag in ("fit_intercept", "direct_link", "progress"):
-            checks.check_choice(flag, getattr(self, flag), (True, False))
+    def _pack(self, state: formats.State) -> formats.State:
+        for name, (kind, keys) in _PARTS.items():
+            if state.get(name):
+                values = (getattr(state[name], each.name) for each in fields(kind))
+                state[name] = dict(zip(keys.split(), values, strict=True))
+        return state
 
-    def _pack(self, state: dict[str, Any]) -> dict[str, Any]:
-        return state | {name: vars(state[name]) for name in _PARTS if name in state}
-
-    def _unpack(self, state: dict[str, Any], version: int) -> dict[str, Any]:
-        if version == 1:
-            state = estimator_from_format_1(state)
-        return state | {
-            name: kind(**state[name]) for name, kind in _PARTS.items() if name in state
-        }
+    def _unpack(self, state: formats.State, version: int) -> formats.State:
+        state = formats.estimator_from_format_1(state) if version < 2 else state
+        state = formats.estimator_from_format_2(state) if version < 3 else state
+        for name, (kind, keys) in _PARTS.items():
+            if state.get(name):
+                state[name] = kind(*(state[name][key] for key in keys.split()))
+        return state
 
 
 class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
@@ -292,29 +314,26 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         checks.check_order(y, getattr(self, "_target_columns", None), "y")
         return super().score(X, checks.as_array(y, "y"), sample_weight)
 
-    def _read_targets(
-        self, rows: Rows, earlier: Factor | None, streaming: bool, classes: Any
-    ) -> tuple[Rows, Block, Callable, Factor | None]:
-        """Return the rows as weighted, a sample, the map from y to T, and ``earlier`` to match."""
+    def _table(self, rows: Rows, earlier: Factor | None, *_: object) -> Table:
         if earlier is None:
             self._target_columns = checks.column_names(rows.y)
         checks.check_order(rows.y, getattr(self, "_target_columns", None), "y")
         rows = rows.with_labels(targets.numbers)
-        y = rows.y
-        n_targets = 1 if y.ndim == 1 else y.shape[1]
+        n_targets = targets.as_columns(rows.y).shape[1]
         if earlier is None:
-            self._vector_target = y.ndim == 1
+            self._vector_target = rows.y.ndim == 1
         elif n_targets != earlier.T.shape[1]:
             raise ValueError(
                 f"y has {n_targets} columns, but earlier batches had {earlier.T.shape[1]}."
             )
-        return rows, census(rows, lambda _: {})[0], targets.as_columns, earlier
+        return Table(rows, census(rows, lambda _: {})[0], targets.as_columns, earlier)
 
     def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
         chosen = 0 if self._vector_target else slice(None)
         self.coef_, self.intercept_ = beta.T[chosen], intercept[chosen]
 
 
+@dataclass(eq=False, repr=False)
 class ELMClassifier(ClassifierMixin, BaseELM):
     """An Extreme Learning Machine for labels of any kind.
 
@@ -334,38 +353,7 @@ class ELMClassifier(ClassifierMixin, BaseELM):
         second class's less the first's.
     """
 
-    def __init__(
-        self,
-        n_hidden: int | tuple[int, ...] | None = 500,
-        *,
-        init: Init = "anchored",
-        scale: float = 1.0,
-        activation: Activation = "sigmoid",
-        alpha: float | str = "loo",
-        cv: Any = None,
-        cutoff: float | None = None,
-        input_scaling: str | None = "robust",
-        fit_intercept: bool = True,
-        direct_link: bool = False,
-        class_weight: Mapping[Any, float] | str | None = None,
-        progress: bool = False,
-        random_state: checks.Seed = None,
-    ) -> None:
-        super().__init__(
-            n_hidden,
-            init=init,
-            scale=scale,
-            activation=activation,
-            alpha=alpha,
-            cv=cv,
-            cutoff=cutoff,
-            input_scaling=input_scaling,
-            fit_intercept=fit_intercept,
-            direct_link=direct_link,
-            progress=progress,
-            random_state=random_state,
-        )
-        self.class_weight = class_weight
+    class_weight: Mapping | str | None = field(default=None, kw_only=True)
 
     def partial_fit(
         self,
@@ -394,32 +382,30 @@ class ELMClassifier(ClassifierMixin, BaseELM):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the share of the rows whose label is predicted."""
-        return super().score(X, checks.as_array(y, "y"), sample_weight)
+        labels = targets.plain(targets.one_column(y)), targets.plain(self.predict(X))
+        return accuracy_score(*labels, sample_weight=sample_weight)
 
-    def _read_targets(
+    def _table(
         self, rows: Rows, earlier: Factor | None, streaming: bool, classes: Any
-    ) -> tuple[Rows, Block, Callable, Factor | None]:
+    ) -> Table:
         rows = rows.with_labels(targets.one_column)
         sample, totals = census(rows, targets.weight_by_label)
         known = [] if earlier is None else [self.classes_]
         promised = [] if classes is None else [targets.distinct(np.array([*classes]))]
-        labels = [np.array([*totals], sample.y.dtype), *known, *promised]
-        unique_labels(*map(targets.plain, labels))  # refuses text among numbers
-        self.classes_: np.ndarray = np.unique(np.concatenate(labels))
+        self.classes_: np.ndarray = targets.united(
+            [np.array([*totals], sample.y.dtype), *known, *promised]
+        )
         codes = pd.Index(self.classes_).get_indexer
         if earlier is not None:
             earlier = earlier.with_targets_at(codes(known[0]), len(self.classes_))
         if self.class_weight is not None:
+            labels, complete = self.classes_.tolist(), bool(promised) or not streaming
             weights = targets.class_weights(
-                self.class_weight, self.classes_.tolist(), totals, streaming
+                self.class_weight, labels, totals, streaming, complete
             )
             rows = rows.reweighted(lambda block: weights[codes(block.y)])
-        return (
-            rows,
-            rows.weigh(sample).weighty(),
-            partial(targets.indicators, self.classes_),
-            earlier,
-        )
+        to_targets = partial(targets.indicators, self.classes_)
+        return Table(rows, rows.weigh(sample).weighty(), to_targets, earlier, self.classes_)
 
     def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
         self.coef_, self.intercept_ = beta.T, intercept
@@ -427,15 +413,15 @@ class ELMClassifier(ClassifierMixin, BaseELM):
             self.coef_, self.intercept_ = np.diff(beta.T, axis=0), np.diff(intercept)
 
 
-def _scores(model: Any, H: np.ndarray) -> np.ndarray:
+def _scores(model: BaseELM, H: np.ndarray) -> np.ndarray:
     return H @ model.coef_.T + model.intercept_
 
 
-def _decisions(model: Any, H: np.ndarray) -> np.ndarray:
+def _decisions(model: BaseELM, H: np.ndarray) -> np.ndarray:
     return _scores(model, H)[:, 0 if len(model.classes_) == 2 else slice(None)]
 
 
-def _labels(model: Any, H: np.ndarray) -> np.ndarray:
+def _labels(model: BaseELM, H: np.ndarray) -> np.ndarray:
     scores = _decisions(model, H)
     winners = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
     return model.classes_[winners]

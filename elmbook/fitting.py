@@ -1,197 +1,141 @@
-"""The one way from a table to a fitted model: check, draw, factor, choose, solve, diagnose."""
+"""The one way from a checked table to a fitted model: draw, solve, and hand over for review."""
 
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
-from sklearn.base import is_classifier
 
-from ._rows import open_rows
-from ._rows.folds import Folds
+from ._rows import gross
+from ._rows.choice import HARM, Solution, choose
 from ._rows.repeats import Repeats
-from ._rows.routes import Design, factorise
+from ._rows.routes import Design
+from ._rows.table import Table
 from ._support import checks
+from ._support.activations import BOUNDS, Activation
 from ._support.memory import bytes_needed, check_memory
-from .diagnostics import Report
-from .findings import alarms, notes_of, warning_of
-from .findings.gross import Gross, wild_targets
-from .findings.queries import Watch
+from .findings import Finding, alarms
+from .findings.causes import ADVICE
 from .findings.ranges import Ranges
-from .findings.review import Review
-from .layers import HiddenLayers, layer_widths
-from .linalg.svd import relative_cutoff
-from .rbm import RBM
-from .readout import Evidence, choose
-from .scaling import fit_scaling, squeezed_columns
+from .layers import HiddenLayers, Init, layer_kind, layer_widths
+from .linalg.ridge import Solver
+from .scaling import SCALINGS, fit_scaling
+
+MOST_GROSS = (
+    0.1  # If a greater share of the rows is gross, they may be anchors like any others.
+)
+
+
+@dataclass(eq=False, repr=False)
+class Settings:
+    """The parameters of an estimator."""
+
+    n_hidden: int | tuple[int, ...] | None = 500
+    _: KW_ONLY
+    init: Init = "anchored"
+    scale: float = 1.0
+    activation: Activation = "sigmoid"
+    alpha: float | str = "loo"
+    cv: Any = None
+    cutoff: float | None = None
+    input_scaling: str | None = "robust"
+    fit_intercept: bool = True
+    direct_link: bool = False
+    progress: bool = False
+    random_state: checks.Seed = None
+
+    def _check(self) -> None:
+        checks.check_number("scale", self.scale, above=0)
+        if not callable(self.activation):
+            checks.check_choice("activation", self.activation, BOUNDS, "a function")
+        if isinstance(self.alpha, str | None):
+            checks.check_choice("alpha", self.alpha, ("loo", "gcv"), "a number")
+        else:
+            checks.check_number("alpha", self.alpha, at_least=0)
+        checks.check_cutoff(self.cutoff)
+        checks.check_choice("input_scaling", self.input_scaling, SCALINGS)
+        for flag in ("fit_intercept", "direct_link", "progress"):
+            checks.check_choice(flag, getattr(self, flag), (True, False))
+
+
+class Inputs(NamedTuple):
+    """What a model knows of its inputs, and carries from one batch of a stream to the next."""
+
+    hidden: HiddenLayers
+    ranges: Ranges
+    repeats: Repeats
 
 
 def fit(
-    model: Any, X: Any, y: Any, weights: Any, groups: Any, streaming: bool, classes: Any
-) -> None:
-    """Fit a draft of an estimator, or add a batch to it."""
-    work = _Fit(model, streaming)
-    work.check(X, y, weights, groups, classes)
-    work.draw()
-    work.factor()
-    work.choose()
-    work.solve()
-    work.diagnose()
+    settings: Settings, table: Table, inputs: Inputs | None
+) -> tuple[Inputs, alarms.Review]:
+    """Fit a table, or add it to the stream whose ``inputs`` these are."""
+    _check_memory(settings, table)
+    hidden, ranges, repeats = inputs or draw(settings, table)
+    solver = Solver(bool(settings.fit_intercept), settings.cutoff)
+    table, solution, of_rows = solve(settings, table, hidden, solver, repeats)
+    ranges = ranges.after(table.sample.X)
+    if table.earlier:
+        of_rows += ranges.drift(table.n_rows, np.isinf(hidden.spread), table.column_names)
+    advice = ADVICE[layer_kind(settings.init) if hidden.layers else "none"]
+    validated, scaling = isinstance(settings.alpha, str), settings.input_scaling
+    review = alarms.Review(table, hidden, solver, solution, of_rows, validated, scaling, advice)
+    return Inputs(hidden, ranges, solution.repeats), review
 
 
-class _Fit:
-    """Each step leaves here what the later ones need, and on the model what it must keep."""
+def draw(settings: Settings, table: Table) -> Inputs:
+    """Fit the scaling, and draw the layers on the rows that are not gross."""
+    X = np.asfortranarray(table.sample.X, dtype=float)  # one layout, so that sums round alike
+    widths, scaling = layer_widths(settings.n_hidden, settings.init), settings.input_scaling
+    centre, spread = fit_scaling(X, scaling, more_to_come=table.streaming)
+    if scaling == "robust":
+        far = gross.gross_in_x(table, centre, spread)(table.sample)
+        X = X[~far] if 0 < far.mean() <= MOST_GROSS else X
+    hidden = HiddenLayers(centre, spread, (), settings.activation, settings.direct_link)
+    hidden = hidden.drawn(X, widths, settings.random_state, settings.init, settings.scale)
+    fitted = bool(widths and (scaling or settings.init == "anchored"))
+    return Inputs(hidden, Ranges.of(X, spread, fitted), Repeats())
 
-    def __init__(self, model: Any, streaming: bool) -> None:
-        self.model, self.streaming, self.classifier = model, streaming, is_classifier(model)
-        resuming = streaming and hasattr(model, "report_")
-        self.earlier = model.report_._factor if resuming else None
-        self.validated = isinstance(model.alpha, str)
 
-    def check(self, X: Any, y: Any, weights: Any, groups: Any, classes: Any) -> None:
-        """Open the rows, take a sample of them, and refuse what cannot be fitted."""
-        model, self.widths = self.model, layer_widths(self.model.n_hidden, self.model.init)
-        folded = model.cv is not None or groups is not None
-        if self.streaming and (folded or (model._folded and self.validated)):
-            raise ValueError(
-                "partial_fit keeps no rows, so it cannot hold out folds or groups. Choose the "
-                "ridge with fit, call set_params(cv=None, alpha=model.alpha_), and go on "
-                "without groups."
-            )
-        rows = open_rows(model, X, y, weights, reset=self.earlier is None)
-        read = model._read_targets(rows, self.earlier, self.streaming, classes)
-        self.rows, self.sample, self.targets, self.earlier = read
-        if self.earlier is None and len(self.sample.X) == 0:
-            raise ValueError("Every sample weight is zero: give some row a positive weight.")
-        model._folded, self.folds = folded, None
-        if folded:
-            y = self._codes(np.asarray(self.rows.y)) if self.classifier else self.rows.y
-            self.folds = Folds.of(
-                model.cv, groups, X if rows.in_memory else rows.X, y, self.classifier
-            )
+def solve(
+    settings: Settings, table: Table, hidden: HiddenLayers, solver: Solver, repeats: Repeats
+) -> tuple[Table, Solution, list[Finding]]:
+    """Solve for all the rows. If some are gross, solve without them too, to see their harm."""
+    design = Design(hidden, table.targets, hidden.n_columns, _n_targets(table))
+    solved = partial(choose, design=design, solver=solver, repeats=repeats)
+    solution, found = solved(table, settings.alpha), []
+    # Declared folds and a given ridge are obeyed to the letter.
+    free = isinstance(settings.alpha, str) and not table.folds
 
-        d, self.t = model.n_features_in_, self.targets(self.sample.y[:0]).shape[1]
-        n, m = len(rows), self.widths[-1] + model.direct_link * d if self.widths else d
-        if self.earlier:
-            n, m = n + self.earlier.n_rows, self.earlier.n_columns
-        rbm = (
-            model.init == "rbm" if isinstance(model.init, str) else isinstance(model.init, RBM)
-        )
-        triangles = self.folds.n_triangles if self.folds else 1
-        needed = bytes_needed(n, d, self.widths, m, self.t, triangles, rbm)
-        check_memory(needed, n, max((m, *self.widths)))
+    in_x = gross.gross_in_x(table, hidden.centre, hidden.spread)
+    if settings.input_scaling == "robust" and (far := in_x(table.sample)).any():
+        found += [alarms.far_inputs(table.names(far))]
+        if free and 2 * far.sum() < table.n_rows:
+            rest = table.without(in_x)
+            alone = solved(rest, settings.alpha)
+            with_all, on_their_own = gross.errors_on(rest, design, solution, alone)
+            if table.worst(with_all - on_their_own) > HARM / 2:
+                table, solution, found = rest, alone, [*found, alarms.ROWS_LEFT_OUT]
 
-    def draw(self) -> None:
-        """Fix the scaling and the layers, unless a stream has them. Find the gross rows."""
-        model, sample = self.model, self.sample
-        X = np.asfortranarray(sample.X, dtype=float)  # one layout, so that sums round alike
-        if self.earlier is None:
-            scaling = fit_scaling(X, model.input_scaling, more_to_come=self.streaming)
-            model.hidden_layers_ = HiddenLayers(*scaling, (), model.activation)
-        hidden = model.hidden_layers_
-        robust = (hidden.centre, hidden.spread) if model.input_scaling == "robust" else None
-        gross = self.gross = Gross.among(sample, robust, self.classifier)
-        if self.earlier is None:
-            ordinary = X[~gross.in_x(sample)] if gross.x else X
-            rng = checks.generator(model.random_state)
-            hidden = hidden.drawn(
-                ordinary, self.widths, rng, model.init, model.scale, model.direct_link
-            )
-            fragile = model.input_scaling in ("minmax", "standard")
-            squeezed = squeezed_columns(X, hidden.spread) if fragile else []
-            fitted = self.widths and (model.input_scaling or model.init == "anchored")
-            model.hidden_layers_ = hidden
-            model._squeezed = list(map(model._column_name, squeezed))
-            model._ranges = Ranges.of(ordinary, hidden.spread, fitted_layer=bool(fitted))
-            model._repeats = Repeats(with_targets=False)
-        self.design = Design(hidden, self.targets, hidden.n_columns, self.t)
-        self.fitted = sample
-        if self.validated and gross.x and gross.y:
-            self.rows = self.rows.reweighted(lambda block: ~gross.in_both(block))
-            self.fitted = sample.take(~gross.in_both(sample))
+    if in_y := gross.gross_in_y(table):
+        rest = table.without(in_y)
+        alone = solved(rest, settings.alpha if free else solution.path.alphas[0])
+        with_all, on_their_own = gross.errors_on(rest, design, solution, alone)
+        # Their own fit may be poor too, if the same rows spoilt the layer.
+        if table.worst(with_all - np.minimum(on_their_own, 2 * HARM)) > HARM:
+            found += [alarms.far_targets(table.names(in_y(table.sample)))]
+    return table, solution, found
 
-    def factor(self) -> None:
-        """Reduce the rows to one triangle, and to one for each fold."""
-        model, rows, X = self.model, self.rows, self.fitted.X
-        if self.validated and len(X):
-            repeats = model._repeats = model._repeats.after(X, self._codes(self.fitted.y))
-            # Equal inputs are a group that nobody declared, unless too many differ to memorise.
-            few = 1 < repeats.copies > len(rows) / (20 * self.design.m)
-            if few and not (self.folds or self.streaming or repeats.fill_their_grid(X)):
-                self.folds = Folds.of_equal_inputs()
-        self.sides, self.bounded = None, False
-        if self.folds:
-            factor, self.sides = self.folds.factorise(rows, self.design, self.gross.in_x)
-        else:  # a bound on the leverages can spare the second pass, unless the ridge needs it
-            limit = None if self.streaming or model.alpha == "loo" else alarms.LEVERAGE_LIMIT
-            factor, self.bounded = factorise(rows, self.design, limit)
-        self.whole = self.earlier.merge(factor) if self.earlier else factor
-        if not np.isfinite(self.whole.R).all():
-            raise ValueError(
-                "The hidden matrix overflowed. Scale X and y down, or lower `scale`."
-            )
 
-    def choose(self) -> None:
-        """Score the ridges. No ridge could predict a gross row, so it has no vote."""
-        model, voters, gross, repeats = self.model, self.rows, self.gross, self.model._repeats
-        if self.validated and gross.x:
-            voters = voters.reweighted(lambda block: ~gross.in_x(block))
-        self.twins = bool(self.folds and not self.folds.declared)
-        self.cutoff = relative_cutoff(model.cutoff, (self.whole.n_rows, self.design.m))
-        self.yardsticks = self.whole.yardsticks(pooled=self.classifier)
-        evidence = Evidence(
-            self.whole,
-            self.yardsticks,
-            None if self.streaming or self.bounded else voters,
-            self.design,
-            self.sides,
-            doubtful_folds=self.twins and repeats.may_be_natural,
-            copies=repeats.copies if repeats.continuous else 1,
-        )
-        self.chosen = choose(evidence, model.alpha, self.cutoff, bool(model.fit_intercept))
+def _n_targets(table: Table) -> int:
+    return table.targets(table.sample.y[:0]).shape[1]
 
-    def solve(self) -> None:
-        model, path = self.model, self.chosen.path
-        model._path, model._scored = path, self.chosen.scored
-        model.alpha_ = float(path.alphas[0])
-        model._set_coefficients(*path.coefficients())
 
-    def diagnose(self) -> None:
-        """Write the report, and prepare to judge new rows."""
-        model, factor, chosen = self.model, self.whole, self.chosen
-        review = Review(model, factor, chosen.path, self.design, self.yardsticks)
-        method, errors = [*chosen.errors.items()][-1]
-        model._ranges = model._ranges.after(self.fitted.X)
-        found = review.matrix(self.fitted, self.cutoff)
-        found += self.gross.notes(self.sample, dropped=self.validated)
-        found += review.errors(method, errors)
-        if self.validated:
-            found += review.validated_ridge(chosen, self.fitted)
-        else:
-            found += review.given_ridge(chosen.max_leverage)
-        if self.classifier:
-            found += review.lost_classes(self.fitted)
-        else:
-            found += wild_targets(self.fitted, self.earlier, self.design, chosen.path)
-        if self.earlier:
-            ignored = np.isinf(model.hidden_layers_.spread)
-            found += model._ranges.drift(factor.n_rows, ignored, model._column_name)
-        found = found or review.nothing_learnt(errors)
-
-        total = factor.yardsticks(pooled=True).sum()
-        pooled = {name: float(each.sum() / total) for name, each in chosen.errors.items()}
-        misled = self.twins and "cross-validated" in pooled
-        model.report_ = Report(
-            factor,
-            self.cutoff,
-            notes_of(found),
-            model.alpha_,
-            loo_error=None if misled else pooled.get("leave-one-out"),
-            gcv_error=pooled["GCV"],
-            max_leverage=chosen.max_leverage,
-            warning=warning_of(found),
-            cv_error=pooled.get("cross-validated"),
-            leverage_bound=alarms.LEVERAGE_LIMIT if self.bounded else None,
-        )
-        model._watch = Watch.of(chosen.path, factor, review.worst, errors, self.cutoff)
-
-    def _codes(self, y: np.ndarray) -> np.ndarray:
-        return np.searchsorted(self.model.classes_, y) if self.classifier else y
+def _check_memory(settings: Settings, table: Table) -> None:
+    widths, d = layer_widths(settings.n_hidden, settings.init), len(table.column_names)
+    m = widths[-1] + settings.direct_link * d if widths else d
+    m = table.earlier.n_columns if table.earlier else m
+    triangles = 1 + 2 * table.folds.count if table.folds else 1
+    rbm = layer_kind(settings.init) == "rbm"
+    needed = bytes_needed(table.n_rows, d, widths, m, _n_targets(table), triangles, rbm)
+    check_memory(needed, table.n_rows, max((m, *widths)))

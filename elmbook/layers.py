@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.random import Generator
 from sklearn.base import clone
 
-from ._support.activations import BOUNDS, Activation, activate
+from ._support.activations import BOUNDS, Activation
 from ._support.checks import Seed, check_choice, check_number, check_table, generator
+from .method import hidden_layer
 from .rbm import RBM
 from .scaling import fit_scaling, winsorise
 
@@ -35,9 +37,7 @@ class HiddenLayers:
     def __call__(self, X: np.ndarray) -> np.ndarray:
         H = inputs = (X - self.centre) / self.spread
         for W, b in self.layers:
-            G = H @ W
-            G += b
-            H = activate(G, self.activation)
+            H = hidden_layer(H, W, b, self.activation)
         return np.hstack([H, inputs]) if self.direct_link else H
 
     @property
@@ -56,14 +56,14 @@ class HiddenLayers:
         return None if callable(self.activation) or not self.layers else BOUNDS[self.activation]
 
     def drawn(
-        self, X: Any, widths: tuple[int, ...], rng: Any, init: Init, scale: float, link: bool
+        self, X: np.ndarray, widths: tuple[int, ...], seed: Seed, init: Init, scale: float
     ) -> "HiddenLayers":
-        """Add layers, each initialised on the output of the last, and perhaps a direct link."""
-        hidden = self
+        """Add layers, each initialised on the output of the last."""
+        hidden, rng = replace(self, direct_link=False), generator(seed)
         for width in widths:
             layer = _draw_layer(hidden(X), width, init, scale, rng)
             hidden = replace(hidden, layers=(*hidden.layers, layer))
-        return replace(hidden, direct_link=bool(link and widths))
+        return replace(hidden, direct_link=bool(self.direct_link and widths))
 
 
 def draw_layers(
@@ -79,11 +79,13 @@ def draw_layers(
     more_to_come: bool = False,
 ) -> HiddenLayers:
     """Draw layers without an estimator. By default they are those of ``ELMRegressor.paper``."""
-    scaled = HiddenLayers(*fit_scaling(X, input_scaling, more_to_come), (), activation)
-    return scaled.drawn(X, widths, generator(rng), init, scale, direct_link)
+    scaling = fit_scaling(X, input_scaling, more_to_come)
+    return HiddenLayers(*scaling, (), activation, direct_link).drawn(
+        X, widths, rng, init, scale
+    )
 
 
-def layer_widths(n_hidden: Any, init: Any) -> tuple[int, ...]:
+def layer_widths(n_hidden: Any, init: Init) -> tuple[int, ...]:
     """Check ``n_hidden`` and ``init`` together, and return the width of each layer."""
     if n_hidden is None:
         return ()
@@ -99,7 +101,13 @@ def layer_widths(n_hidden: Any, init: Any) -> tuple[int, ...]:
     return tuple(map(int, widths))
 
 
-def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> Layer:
+def layer_kind(init: Init) -> str:
+    if isinstance(init, str):
+        return "drawn" if init in DISTRIBUTIONS else init
+    return "rbm" if isinstance(init, RBM) else "given"
+
+
+def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Generator) -> Layer:
     if isinstance(init, tuple | list):
         return _given(init[0], init[1], X.shape[1])
     if isinstance(init, RBM) or init == "rbm":
@@ -115,7 +123,7 @@ def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Any) -> La
     return units[:, :-1].T.copy(), units[:, -1].copy()
 
 
-def _anchored(X: np.ndarray, m: int, scale: float, rng: np.random.Generator) -> Layer:
+def _anchored(X: np.ndarray, m: int, scale: float, rng: Generator) -> Layer:
     """Draw units that each turn at a training row, so that they are hardly ever dead.
 
     Some units lean on one input and some on all. Narrow units cheaply fit the effects of
@@ -137,7 +145,7 @@ def _anchored(X: np.ndarray, m: int, scale: float, rng: np.random.Generator) -> 
     return W, -(anchors * W.T).sum(axis=1)
 
 
-def _given(W: Any, b: Any, n_inputs: int) -> Layer:
+def _given(W: np.ndarray, b: np.ndarray, n_inputs: int) -> Layer:
     W, b = check_table(W, "init's W"), check_table(b, "init's b", vector_ok=True)
     if b.ndim != 1 or W.shape != (n_inputs, len(b)):
         raise ValueError(

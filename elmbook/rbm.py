@@ -2,31 +2,75 @@
 
 import warnings
 from copy import deepcopy
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from operator import add
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
+from numpy.random import Generator
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils._set_output import _get_output_config
 from sklearn.utils.validation import check_is_fitted
 
+from ._support import checks
 from ._support.activations import activate
-from ._support.checks import (
-    RankWarning,
-    Seed,
-    check_choice,
-    check_inputs,
-    check_number,
-    draft_of,
-    generator,
-    offspring,
-)
-from ._support.formats import Stored
+from ._support.formats import State, Stored
 from ._support.threads import progress_bar
+from .method import hidden_layer
 from .scaling import fit_scaling
 
 
+class Machine(NamedTuple):
+    """The weights W, the visible biases a, the hidden biases b, and the kind of visible unit."""
+
+    W: np.ndarray
+    a: np.ndarray
+    b: np.ndarray
+    bernoulli: bool
+
+
+def contrastive_divergence(
+    machine: Machine, data: np.ndarray, k: int, rng: Generator
+) -> tuple[tuple[np.ndarray, ...], float]:
+    """Return CD-k's gradients for W, a and b, and the rows' squared reconstruction error."""
+    data_hidden = hidden_means(machine, data)
+    sample = visible_means(machine, coin_flips(data_hidden, rng))
+    error = float(((data - sample) ** 2).sum())
+    for _ in range(k - 1):
+        hidden = hidden_means(machine, draw_visible(machine, sample, rng))
+        sample = visible_means(machine, coin_flips(hidden, rng))
+    # The last step keeps the means, which is less noisy than drawing from them.
+    sample_hidden = hidden_means(machine, sample)
+    for_W = (data.T @ data_hidden - sample.T @ sample_hidden) / len(data)
+    for_a = data.mean(axis=0) - sample.mean(axis=0)
+    for_b = data_hidden.mean(axis=0) - sample_hidden.mean(axis=0)
+    return (for_W, for_a, for_b), error
+
+
+def hidden_means(machine: Machine, V: np.ndarray) -> np.ndarray:
+    return hidden_layer(V, machine.W, machine.b, "sigmoid")
+
+
+def visible_means(machine: Machine, hidden: np.ndarray) -> np.ndarray:
+    field = hidden @ machine.W.T + machine.a
+    return activate(field) if machine.bernoulli else field
+
+
+def draw_visible(machine: Machine, means: np.ndarray, rng: Generator) -> np.ndarray:
+    return (
+        coin_flips(means, rng)
+        if machine.bernoulli
+        else means + rng.standard_normal(means.shape)
+    )
+
+
+def coin_flips(probabilities: np.ndarray, rng: Generator) -> np.ndarray:
+    draws = rng.random(probabilities.shape)
+    return np.less(draws, probabilities, out=draws)
+
+
+@dataclass(eq=False, repr=False)
 class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A restricted Boltzmann machine with binary hidden units, trained by CD-k.
 
@@ -60,57 +104,45 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         For each epoch, the mean squared gap between a row and its one-step reconstruction.
     """
 
-    _rng: np.random.Generator
-    _columns: list[Any] | None = None
+    n_hidden: int = 100
+    _: KW_ONLY
+    visible: str = "auto"
+    n_epochs: int = 10
+    batch_size: int = 100
+    cd_steps: int = 1
+    learning_rate: float = 0.01
+    momentum: float = 0.5
+    weight_decay: float = 1e-4
+    scale: float = 0.01
+    progress: bool = False
+    random_state: checks.Seed = None
 
-    def __init__(
-        self,
-        n_hidden: int = 100,
-        *,
-        visible: str = "auto",
-        n_epochs: int = 10,
-        batch_size: int = 100,
-        cd_steps: int = 1,
-        learning_rate: float = 0.01,
-        momentum: float = 0.5,
-        weight_decay: float = 1e-4,
-        scale: float = 0.01,
-        progress: bool = False,
-        random_state: Seed = None,
-    ) -> None:
-        self.n_hidden = n_hidden
-        self.visible = visible
-        self.n_epochs = n_epochs
-        self.batch_size = batch_size
-        self.cd_steps = cd_steps
-        self.learning_rate = learning_rate
-        self.momentum = momentum
-        self.weight_decay = weight_decay
-        self.scale = scale
-        self.progress = progress
-        self.random_state = random_state
+    _columns = None
 
-    def fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Train from new weights for ``n_epochs``."""
         return self._learn(X, self.n_epochs, restart=True)
 
-    def partial_fit(self, X: ArrayLike, y: Any = None) -> Self:
+    def partial_fit(self, X: ArrayLike, y: object = None) -> Self:
         """Train for one more epoch."""
         return self._learn(X, 1, restart=not hasattr(self, "weights_"))
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """Return the probability that each hidden unit is on."""
-        return self._hidden_means(self._visible_values(X))
+        V = self._visible_values(X)
+        return hidden_means(self._machine, V)
 
     def gibbs(self, X: ArrayLike) -> np.ndarray:
-        """Take one step of the Gibbs chain from each row. Each call draws anew."""
-        hidden = self._coin_flips(self._hidden_means(self._visible_values(X)))
-        drawn = self._draw_visible(self._visible_means(hidden))
+        """Take one step of the Gibbs chain from each row. Each call draws anew.
+
+        It returns an array, or a pandas table if ``transform`` is set to return one.
+        """
+        hidden = self.transform(X)
+        means = visible_means(self._machine, coin_flips(np.asarray(hidden), self._rng))
+        drawn = draw_visible(self._machine, means, self._rng)
         drawn = drawn * np.where(self._constant, 0, self._spread) + self._centre
-        if _get_output_config("transform", self)["dense"] == "pandas":
-            return pd.DataFrame(
-                drawn, getattr(X, "index", None) if hasattr(X, "iloc") else None, self._columns
-            )
+        if isinstance(hidden, pd.DataFrame):
+            return pd.DataFrame(drawn, hidden.index, self._columns)
         return drawn
 
     def free_energy(self, X: ArrayLike) -> np.ndarray:
@@ -125,30 +157,35 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         W = self.weights_ / self._spread[:, None]
         return W, self.hidden_bias_ - self._centre @ W
 
-    def _learn(self, X: Any, n_epochs: int, restart: bool) -> Self:
-        model = draft_of(self)._train(X, n_epochs, restart)
+    @property
+    def _machine(self) -> Machine:
+        bernoulli = self.visible_ == "bernoulli"
+        return Machine(self.weights_, self.visible_bias_, self.hidden_bias_, bernoulli)
+
+    def _learn(self, X: ArrayLike, n_epochs: int, restart: bool) -> Self:
+        model = checks.draft_of(self)._train(X, n_epochs, restart)
         if model._dead > 0.9 * self.n_hidden:
             warnings.warn(
                 f"{model._dead} of {self.n_hidden} hidden units are always on or always off, so "
                 "the features say nothing. Lower learning_rate and momentum.",
-                RankWarning,
+                checks.RankWarning,
                 stacklevel=3,
             )
-        self.__dict__ = vars(model)
+        self.__dict__ = model.__dict__
         return self
 
-    def _unpack(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+    def _unpack(self, state: State, version: int) -> State:
         if version == 1 and "_spread" in state:  # a constant column was scaled by its own size
             state["_constant"] = state["_spread"] == np.abs(state["_centre"])
         return state
 
-    def _train(self, X: Any, n_epochs: int, restart: bool) -> Self:
+    def _train(self, X: ArrayLike, n_epochs: int, restart: bool) -> Self:
         self._check_parameters()
         with (
             progress_bar("RBM" if self.progress else None, n_epochs) as bar,
             np.errstate(over="ignore", invalid="ignore"),
         ):
-            X = check_inputs(self, X, reset=restart).astype(float, copy=False)
+            X = checks.check_inputs(self, X, reset=restart).astype(float, copy=False)
             in_unit_range = X.min() >= -1e-6 and X.max() <= 1 + 1e-6
             if restart:
                 self._start(X, in_unit_range)
@@ -158,18 +195,18 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
                 )
             V = (X - self._centre) / self._spread
             self._constant: np.ndarray = self._constant & (np.abs(V).max(axis=0) < 1e-6)
-            self._rng = deepcopy(self._rng)  # a failed run must not advance the old one
+            self._rng: Generator = deepcopy(self._rng)  # a failed run must not advance it
             for _ in range(n_epochs):
-                batches = np.split(
-                    self._rng.permutation(V), range(self.batch_size, len(V), self.batch_size)
+                cuts = range(self.batch_size, len(V), self.batch_size)
+                error = (
+                    sum(map(self._update, np.split(self._rng.permutation(V), cuts))) / V.size
                 )
-                error = sum(map(self._update, batches)) / V.size
                 if not error < 1e6:
                     raise ValueError("The RBM diverged. Lower learning_rate or momentum.")
                 self.reconstruction_errors_: list[float] = [*self.reconstruction_errors_, error]
                 if bar is not None:
                     bar.update()
-            H = self._hidden_means(V[:: 1 + len(V) // 200])
+            H = hidden_means(self._machine, V[:: 1 + len(V) // 200])
         stuck = (np.abs(H.mean(axis=0) - 0.5) > 0.45) & (H.std(axis=0) < 0.01)
         self._dead = int(stuck.sum()) * (len(V) > 10)
         return self
@@ -180,7 +217,7 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             self.visible_ = "bernoulli" if in_unit_range else "gaussian"
         scaling = "standard" if self.visible_ == "gaussian" else None
         self._centre, self._spread = fit_scaling(X, scaling, more_to_come=True)
-        self._rng = offspring(generator(self.random_state))
+        self._rng = checks.offspring(checks.generator(self.random_state))
         self.weights_ = self.scale * self._rng.standard_normal((X.shape[1], self.n_hidden))
         self.visible_bias_, self.hidden_bias_ = np.zeros(X.shape[1]), np.zeros(self.n_hidden)
         self._constant = np.full(X.shape[1], self.visible_ == "gaussian")
@@ -190,57 +227,28 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _update(self, data: np.ndarray) -> float:
         """Take one CD-k step, and return the batch's squared reconstruction error."""
-        data_hidden = self._hidden_means(data)
-        sample = self._visible_means(self._coin_flips(data_hidden))
-        error = float(((data - sample) ** 2).sum())
-        for _ in range(self.cd_steps - 1):
-            hidden = self._hidden_means(self._draw_visible(sample))
-            sample = self._visible_means(self._coin_flips(hidden))
-        # The last step keeps the means, which is less noisy than drawing from them.
-        sample_hidden = self._hidden_means(sample)
-        gradients = (
-            (data.T @ data_hidden - sample.T @ sample_hidden) / len(data)
-            - self.weight_decay * self.weights_,
-            data.mean(axis=0) - sample.mean(axis=0),
-            data_hidden.mean(axis=0) - sample_hidden.mean(axis=0),
+        machine = self._machine
+        (for_W, *others), error = contrastive_divergence(
+            machine, data, self.cd_steps, self._rng
         )
+        gradients = for_W - self.weight_decay * machine.W, *others
         self._steps = [
             self.momentum * step + self.learning_rate * gradient
             for step, gradient in zip(self._steps, gradients, strict=True)
         ]
-        self.weights_ = self.weights_ + self._steps[0]
-        self.visible_bias_ = self.visible_bias_ + self._steps[1]
-        self.hidden_bias_ = self.hidden_bias_ + self._steps[2]
+        self.weights_, self.visible_bias_, self.hidden_bias_ = map(add, machine, self._steps)
         return error
 
     def _visible_values(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return (check_inputs(self, X, reset=False) - self._centre) / self._spread
-
-    def _hidden_means(self, V: np.ndarray) -> np.ndarray:
-        G = V @ self.weights_
-        G += self.hidden_bias_
-        return activate(G)
-
-    def _visible_means(self, hidden: np.ndarray) -> np.ndarray:
-        field = hidden @ self.weights_.T + self.visible_bias_
-        return activate(field) if self.visible_ == "bernoulli" else field
-
-    def _draw_visible(self, means: np.ndarray) -> np.ndarray:
-        if self.visible_ == "bernoulli":
-            return self._coin_flips(means)
-        return means + self._rng.standard_normal(means.shape)
-
-    def _coin_flips(self, probabilities: np.ndarray) -> np.ndarray:
-        draws = self._rng.random(probabilities.shape)
-        return np.less(draws, probabilities, out=draws)
+        return (checks.check_inputs(self, X, reset=False) - self._centre) / self._spread
 
     def _check_parameters(self) -> None:
-        check_choice("visible", self.visible, ("auto", "bernoulli", "gaussian"))
+        checks.check_choice("visible", self.visible, ("auto", "bernoulli", "gaussian"))
         for name in ("n_hidden", "batch_size", "cd_steps"):
-            check_number(name, getattr(self, name), at_least=1, whole=True)
-        check_number("n_epochs", self.n_epochs, at_least=0, whole=True)
-        check_number("learning_rate", self.learning_rate, above=0)
-        check_number("momentum", self.momentum, at_least=0, below=1)
-        check_number("weight_decay", self.weight_decay, at_least=0)
-        check_number("scale", self.scale, at_least=0)
+            checks.check_number(name, getattr(self, name), at_least=1, whole=True)
+        checks.check_number("n_epochs", self.n_epochs, at_least=0, whole=True)
+        checks.check_number("learning_rate", self.learning_rate, above=0)
+        checks.check_number("momentum", self.momentum, at_least=0, below=1)
+        checks.check_number("weight_decay", self.weight_decay, at_least=0)
+        checks.check_number("scale", self.scale, at_least=0)

@@ -5,9 +5,13 @@ import re
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
+from sklearn.base import clone
+from sklearn.datasets import load_diabetes, load_wine, make_friedman1
 
 from elmbook import RBM, ELMClassifier, ELMRegressor, RankWarning, diagnose
+from elmbook.datasets import load_house_prices
 from elmbook.linalg import least_squares, sweep_widths
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -113,3 +117,98 @@ def test_unusable_labels_get_a_way_out(y, message):
 def test_complex_units_are_refused(smooth):
     with pytest.raises(ValueError, match=r"complex.*\.real"):
         ELMRegressor(activation=lambda G: np.exp(1j * G)).fit(*smooth)
+
+
+ADVICE = re.compile(r"Lower|Raise|Use |Try |Give |Set|Drop|Standardise|too many")
+
+
+def test_a_fit_that_validates_well_is_told_to_change_nothing():
+    x = np.linspace(-1, 1, 500)[:, None]
+    houses, prices = load_house_prices()
+    for model in (
+        ELMRegressor(scale=10, random_state=0).fit(x, np.sin(40 * x)),
+        ELMRegressor(random_state=0).fit(*make_friedman1(300, noise=0.1, random_state=0)),
+        ELMRegressor(random_state=0).fit(houses[:500], prices[:500]),
+        ELMRegressor(random_state=0).fit(*load_diabetes(return_X_y=True)),
+        ELMClassifier(random_state=0).fit(*load_wine(return_X_y=True)),
+    ):
+        assert not ADVICE.search(" ".join(model.report_.notes))
+
+
+paper, STEEP = (
+    ELMRegressor.paper,
+    (100 * np.random.default_rng(0).normal(size=(4, 60)), np.zeros(60)),
+)
+
+
+@pytest.mark.parametrize(
+    ("model", "words", "changes"),
+    [
+        (paper(60, scale=100), "Lower `scale`, or use init='anchored'", {"scale": 1}),
+        (paper(60, scale=100), "use init='anchored'", {"scale": 1, "init": "anchored"}),
+        (ELMRegressor(40, scale=100), "Lower `scale`", {"scale": 1}),
+        (paper(60, scale=0.01, alpha=0.01), "Raise `scale`", {"scale": 2}),
+        (paper(60, init=STEEP), "Give smaller weights", {"init": (STEEP[0] / 50, STEEP[1])}),
+        (
+            paper(60, init=(STEEP[0] / 1e4, STEEP[1]), alpha=0.01),
+            "Give larger weights",
+            {"init": (STEEP[0] / 50, STEEP[1])},
+        ),
+        (paper(150, init="anchored"), "Lower `n_hidden`", {"n_hidden": 40}),
+        (paper(150, init="anchored"), "raise `alpha`", {"alpha": 0.01}),
+        (paper(150, init="anchored"), "alpha='loo'", {"alpha": "loo"}),
+        (paper(40, init=RBM(scale=100)), "init='anchored' in place", {"init": "anchored"}),
+        (ELMRegressor(60, init="rbm", alpha=1), "RBM(scale=1)", {"init": RBM(scale=1)}),
+    ],
+)
+def test_following_advice_on_the_layer_helps(smooth, model, words, changes):
+    warnings.simplefilter("ignore", UserWarning)
+    (X, X_test), (y, y_test) = (np.split(array, [160]) for array in smooth)
+    model = clone(model).set_params(random_state=0).fit(X, y)
+    assert words in " ".join([*model.report_.notes, model.report_.warning or ""])
+    before = max(model.score(X_test, y_test), -1)
+    assert model.set_params(**changes).fit(X, y).score(X_test, y_test) > before + 0.1
+
+
+@pytest.mark.parametrize("fault", ["outlier", "no intercept", "a code in y", "one heavy row"])
+def test_following_advice_on_the_data_helps(smooth, fault):
+    warnings.simplefilter("ignore", UserWarning)
+    (X, X_test), (y, y_test) = (np.split(array, [160]) for array in smooth)
+    model, weights = ELMRegressor(60, random_state=0), np.ones(160)
+    mended = clone(model), weights.copy()
+    if fault == "outlier":
+        X[0], words = 1000, "Use input_scaling='robust'"
+        model.set_params(input_scaling="minmax", alpha=0.1, init="normal")
+        y[0] = 0
+    elif fault == "no intercept":
+        y, y_test, words = X[:, 0] + 100, X_test[:, 0] + 100, "Set fit_intercept=True"
+        model, mended = (
+            ELMRegressor.readout(fit_intercept=False),
+            (ELMRegressor.readout(), None),
+        )
+    elif fault == "a code in y":
+        y[0], mended[1][0], words = 999, 0, "Mend or drop"
+    else:
+        weights[0], words = 1e5, "Cap the largest weights"
+    report = model.partial_fit(X, y, weights).report_
+    assert words in " ".join([*report.notes, report.warning or ""])
+    after = mended[0].partial_fit(X, y, mended[1]).score(X_test, y_test)
+    assert after > max(model.score(X_test, y_test), 0) + 0.1
+
+
+def test_a_row_is_named_by_its_label(smooth):
+    X = pd.DataFrame(smooth[0]).sample(frac=1, random_state=0)
+    X.loc[11, 0] = 99999
+    with warnings.catch_warnings(action="ignore"):
+        assert "in row 11," in ELMRegressor(50).fit(X, smooth[1][X.index]).report_.notes[0]
+    X.loc[11, 0] = np.nan
+    with pytest.raises(ValueError, match=r"first at row 11\."):
+        ELMRegressor(50).fit(X, smooth[1])
+
+
+def test_an_exact_rule_of_yes_no_columns_is_promised_no_error(rng):
+    X = rng.random((280, 16)) < 0.3
+    y = X[:, 0] & ~X[:, 1]
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        assert ELMClassifier(random_state=0).fit(X[:80], y[:80]).score(X[80:], y[80:]) > 0.9
+    assert not any("error may be" in str(each.message) for each in caught)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_diabetes, load_wine, make_friedman1
 
-from elmbook import ELMClassifier, ELMRegressor, readout
+from elmbook import ELMClassifier, ELMRegressor
 
 
 def spoil(X, kind, rng):
@@ -201,7 +201,7 @@ def test_gross_rows_spoil_no_kind_of_layer(smooth, settings, rows):
 
 
 @pytest.mark.parametrize("alpha", ["loo", "gcv"])
-def test_twenty_noisy_rows_seldom_get_a_wild_fit_and_never_in_silence(alpha, monkeypatch):
+def test_twenty_noisy_rows_seldom_get_a_wild_fit_and_never_in_silence(alpha):
     def outcomes():
         for seed in range(100):
             x, noise = np.random.default_rng(seed).normal(size=(2, 300, 1))
@@ -214,5 +214,4 @@ def test_twenty_noisy_rows_seldom_get_a_wild_fit_and_never_in_silence(alpha, mon
 
     scores, warned = np.transpose([*outcomes()])
     assert np.median(scores) > 0.3 and warned[scores < -1].all()
-    monkeypatch.setattr(readout, "handicaps", lambda *_: 1)
-    assert sum(scores < -10) < sum(score < -10 for score, _ in outcomes())
+    assert sum(scores < -10) <= 1

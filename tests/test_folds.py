@@ -12,6 +12,7 @@ from sklearn import model_selection as ms
 from sklearn.linear_model import Ridge
 
 from elmbook import ELMClassifier, ELMRegressor
+from elmbook.linalg.qr import Factor
 
 pytestmark = pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
 GROUPS = np.arange(240) // 7
@@ -141,3 +142,50 @@ def test_a_readout_is_ridge_regression_on_the_matrix_itself(smooth):
     assert_allclose(model.predict(smooth[0]), exact.predict(smooth[0]))
     assert_allclose(model.hidden_matrix(smooth[0]), smooth[0])
     assert model.ridge_path_["alpha"].tolist() == [3]
+
+
+@pytest.mark.parametrize("alpha", [1, "loo"])
+@pytest.mark.parametrize("cv", [ms.TimeSeriesSplit(5), [(np.arange(200), np.arange(200, 300))]])
+def test_gross_rows_play_their_declared_roles(rng, cv, alpha):
+    X, weights = rng.normal(size=(500, 3)), rng.uniform(0.5, 2, 500)
+    y = X[:, :1] + rng.normal(0, 0.1, (500, 1))
+    X[-40:, 1] += 100
+    y[-40:] += 5
+    X[7], y[7] = -999, -999
+    model = ELMRegressor(100, alpha=alpha, cv=cv, random_state=0).fit(X, y, weights)
+    H, folds = model.hidden_matrix(X), ms.check_cv(cv).split(X)
+    errors, variances = refitted(H, y, model.alpha_, weights, True, folds)
+    assert model.report_.cv_error == pytest.approx(errors.sum() / variances.sum())
+    assert model.report_.shape[0] == 500
+
+
+def test_the_merges_are_linear_in_the_folds(smooth, monkeypatch):
+    merge, merges = Factor.merge, []
+    monkeypatch.setattr(Factor, "merge", lambda *pair: merges.append(1) or merge(*pair))
+    ELMRegressor(10, cv=120).fit(*smooth)
+    assert len(merges) <= 3 * 120 + 1
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("positive", [(0, 5), (2, 7), (3, 4)])
+def test_a_classifiers_groups_are_dealt_so_as_to_keep_the_classes(rng, positive):
+    groups = np.arange(400) // 40
+    y = np.isin(groups, positive)
+    X = rng.normal(size=(400, 3)) + 4 * y[:, None]
+    assert ELMClassifier(50, random_state=0).fit(X, y, groups=groups).report_.cv_error < 0.2
+
+
+def test_routing_has_ways_out(smooth):
+    class Plain(ELMRegressor):
+        def fit(self, X, y, *, groups=None):
+            return super().fit(X, y, groups=groups)
+
+    def scores(model):
+        options = {"cv": ms.LeaveOneGroupOut(), "params": {"groups": GROUPS % 2}}
+        return ms.cross_val_score(model, *smooth, error_score="raise", **options)
+
+    with sklearn.config_context(enable_metadata_routing=True):
+        with pytest.raises(ValueError, match=r"set_fit_request\(groups=False\)"):
+            scores(ELMRegressor(10, alpha=1))
+        for kind in ELMRegressor, Plain:
+            assert len(scores(kind(10, alpha=1).set_fit_request(groups=False))) == 2

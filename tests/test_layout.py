@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "elmbook"
-MODEL = ["_support", "linalg", "_rows", "scaling", "rbm", "layers", "readout", "findings"]
+MODEL = ["_support", "method", "linalg", "_rows", "scaling", "rbm", "layers", "findings"]
 MODEL += ["diagnostics", "fitting", "estimators", "datasets"]
 MAY_IMPORT = {name: {*MODEL[: i + 1]} for i, name in enumerate(MODEL)}
 MAY_IMPORT |= {"display": {"display"}, "widgets": {"display"}, "__init__": {*MODEL}}

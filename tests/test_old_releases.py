@@ -4,6 +4,7 @@ import io
 import pickle
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import numpy as np
@@ -13,11 +14,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from pickles.store import NAMES, answers, samples
 from sklearn.base import clone
 from sklearn.datasets import load_iris
+from sklearn.ensemble import BaggingClassifier
 
 import elmbook
 
 HERE = Path(__file__).parent
-FORMATS = (1, 2)
+FORMATS = (1, 2, 3)
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -28,6 +30,20 @@ def assert_same(found, stored):
             assert_allclose(found[name], value, rtol=1e-5, atol=1e-8, err_msg=name)
         else:
             assert_array_equal(found[name], value, err_msg=name)
+
+
+def assert_same_at_its_ridge(thing, method, X, y, stored):
+    """A validated ridge may now be another one, but that ridge must give the old answers."""
+    free = {"notes", "warning"}
+    found = answers(getattr(deepcopy(thing), method)(X, y), X)
+    if isinstance(thing, BaggingClassifier):  # its members' ridges were not recorded
+        assert np.mean(found["predict"] == y) > np.mean(stored["predict"] == y) - 0.1
+        return
+    if found.get("alpha_") != stored.get("alpha_"):
+        assert isinstance(thing.alpha, str)
+        free |= {"gcv_error"}  # which counts copies only for a validated ridge
+        found = answers(getattr(thing.set_params(alpha=stored["alpha_"]), method)(X, y), X)
+    assert_same(found, {name: value for name, value in stored.items() if name not in free})
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -43,17 +59,9 @@ def test_a_stored_object_opens_whole(version, name):
         if name != "unfitted":
             assert_same(answers(thing, X), entry["as stored"])
         if "refitted" in entry:
-            refitted = answers(clone(thing).fit(X, y), X)
-            numbers = {
-                k: v for k, v in entry["refitted"].items() if k not in ("notes", "warning")
-            }
-            assert_same(refitted, numbers)
+            assert_same_at_its_ridge(clone(thing), "fit", X, y, entry["refitted"])
     if "resumed" in entry:
-        if name == "text-labels":  # uneven weights once misled a stream's choice of ridge
-            opened.set_params(alpha=entry["resumed"]["alpha_"])
-            del entry["resumed"]["gcv_error"]
-        resumed = answers(opened.partial_fit(X, y), X)
-        assert_same(resumed, {k: v for k, v in entry["resumed"].items() if k != "notes"})
+        assert_same_at_its_ridge(opened, "partial_fit", X, y, entry["resumed"])
 
 
 def test_the_sample_of_the_first_release_opens_whole():
@@ -70,8 +78,8 @@ def test_the_sample_of_the_first_release_opens_whole():
     assert np.isfinite(rbm.partial_fit(X).weights_).all()
 
 
-def test_the_imports_of_the_first_releases_chapters_run():
-    subprocess.run([sys.executable, HERE / "first_release_imports.txt"], check=True)
+def test_the_imports_of_earlier_releases_chapters_run():
+    subprocess.run([sys.executable, HERE / "released_imports.txt"], check=True)
 
 
 def test_a_pickle_names_only_public_classes():

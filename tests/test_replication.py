@@ -11,8 +11,10 @@ from PIL import Image
 
 from elmbook import ELMRegressor, experiments
 from elmbook.__main__ import main
+from elmbook.display.traces import traces
 from elmbook.experiments.claims import verdict
 from elmbook.experiments.monitoring import training_monitors
+from elmbook.experiments.ranges import range_figure
 from elmbook.experiments.running import stored, trial_seeds, write_whole
 from elmbook.experiments.scorecard import scorecard
 
@@ -161,3 +163,14 @@ def test_the_survey_measures_a_fit_that_made_no_pass_over_its_rows():
     left_out = (y - Q @ (Q.T @ y)) / (1 - leverage)
     expected = {"loo_error": np.mean(left_out**2) / y.var(), "max_leverage": leverage.max()}
     assert training_monitors(model, X, y) == pytest.approx(expected)
+
+
+def test_a_scorecard_judges_what_it_can(results):
+    card = scorecard({"width": results["width"]})
+    assert card["claim"].tolist() == ["Fig. 3, left", "Fig. 3, right"]
+
+
+def test_the_range_figure_shows_one_table_throughout(smooth):
+    X, y = smooth
+    fits = experiments.initial_range(X=X, y=y)
+    assert [*traces(range_figure(fits))] == [*traces(range_figure(fits, X=X, y=y))]

@@ -1,12 +1,16 @@
 """The ridge, its choice and the leverages, against brute force."""
 
+import dask.array as da
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import leave_one_out, relative_error, ridge
+from scipy.linalg import null_space
+from scipy.stats import multivariate_normal
 from sklearn.linear_model import RidgeCV
 
-from elmbook import ELMClassifier, ELMRegressor
+from elmbook import ELMClassifier, ELMRegressor, method
+from elmbook.linalg.ridge import Solver
 
 pytestmark = pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
 
@@ -88,15 +92,57 @@ def test_leverage_of_new_rows(fit, intercept, alpha, rng):
     assert_allclose(model.leverage(queries), exact, rtol=1e-7)
 
 
-def test_a_shortlist_of_ridges_loses_almost_nothing(rng):
+def test_a_large_fit_skips_only_ridges_that_cannot_win(rng):
     X = rng.normal(size=(6000, 10))
     y = np.digitize(X[:, 0] * X[:, 1], np.linspace(-2, 2, 39))
     model = ELMClassifier(300, random_state=0).fit(X, y)
     error = model.report_.loo_error
     H, T = model.hidden_matrix(X), np.eye(40)[y]
     best = RidgeCV(np.logspace(-5, 3, 17)).fit(H, T).best_score_
-    assert len(model.ridge_path_) == 7
+    assert len(model.ridge_path_) < 25
     assert error < 1.002 * -best * 40 / T.var(axis=0).sum()
+
+
+@pytest.mark.parametrize("pooled", [False, True])
+def test_the_evidence_is_a_dense_gaussian_likelihood(fit, intercept, pooled):
+    def likelihood(alpha):
+        # With an intercept, only the part of T that is orthogonal to the ones is scored.
+        root = np.sqrt(weights)[:, None]
+        Q = null_space(root.T) if intercept else np.eye(40)
+        A, B = Q.T @ (root * H), Q.T @ (root * Y)
+        K = np.eye(len(A)) + A @ A.T / alpha
+        noise = (B * np.linalg.solve(K, B)).mean(axis=0)
+        noise = np.full(2, noise.mean()) if pooled else noise
+        pairs = zip(noise, B.T, strict=True)
+        return np.mean([multivariate_normal(cov=s2 * K).logpdf(b) for s2, b in pairs])
+
+    model, H, Y, weights = fit("loo")
+    alphas = np.logspace(-4, 2, 7)
+    path = Solver(intercept, None).by_svd(model.report_._factor, alphas)
+    ours, exact = method.log_evidence(path, 40, pooled), [*map(likelihood, alphas)]
+    assert_allclose(ours - ours[0], exact - exact[0], atol=1e-6)
+
+
+@pytest.mark.parametrize("how", ["fit", "partial_fit", "Dask"])
+def test_the_grid_starts_at_a_third_of_the_evidences_ridge(smooth, how):
+    (X, y), model = smooth, ELMRegressor(100, random_state=0)
+    learn = model.partial_fit if how == "partial_fit" else model.fit
+    learn(da.from_array(X, chunks=70) if how == "Dask" else X, y)
+    H, Q = model.hidden_matrix(X), null_space(np.ones((1, 240)))
+    gram, b, alphas = Q.T @ H @ H.T @ Q, Q.T @ y, np.logspace(-5, 1, 25)
+    kernels = (np.eye(239) + gram / alpha for alpha in alphas)
+    costs = [239 * np.log(b @ np.linalg.solve(K, b)) + np.linalg.slogdet(K)[1] for K in kernels]
+    first = model.ridge_path_["alpha"].min() / alphas[np.argmin(costs)]
+    assert 1 / 3 <= first < 10**0.25 / 3
+
+
+def test_a_large_fit_looks_again_if_a_skipped_ridge_could_win(rng):
+    X = rng.normal(size=(6000, 100))
+    Y = X @ rng.normal(size=(100, 200)) + rng.normal(size=(6000, 200))
+    X[1:, 0], X[0, 0], Y[0] = X[1:, 0] / 1e4, 30, 0  # one row has a direction to itself
+    model = ELMRegressor.readout().fit(X, Y / Y.std(axis=0))
+    best = RidgeCV(model.alpha_ * np.logspace(0, 4, 17)).fit(X, Y / Y.std(axis=0))
+    assert model.alpha_ == pytest.approx(best.alpha_)
 
 
 def test_truncation_keeps_the_leading_directions(smooth):

@@ -14,7 +14,8 @@ from elmbook._rows.in_memory import Rows
 from elmbook._rows.routes import Design, by_gram
 from elmbook.linalg.gram import gram_spectrum
 from elmbook.linalg.qr import Factor
-from elmbook.linalg.ridge import single_ridge
+from elmbook.linalg.ridge import Solver
+from elmbook.method import coefficients, leverage
 
 
 def both_routes(H, T, weights=None, limit=None):
@@ -42,17 +43,17 @@ def test_the_route_that_is_taken_gives_numpys_answer(exponent, decay):
     taken = fast[0] if fast else trusted
     for intercept in (True, False):
         for alpha in (0, 1e-6) if exponent < 7 else (1e-6,):
-            ours, exact = (single_ridge(f, intercept, 0, alpha) for f in (taken, trusted))
+            ours, exact = (Solver(intercept, 0).path(f, alpha) for f in (taken, trusted))
             beta = ridge(H, T, alpha, weights, intercept)[0]
-            assert relative_error(ours.coefficients()[0], beta) < 1e-6 * (1 if fast else 100)
-            assert_allclose(ours.leverage(H[:50]), exact.leverage(H[:50]), rtol=1e-5)
+            assert relative_error(coefficients(ours)[0], beta) < 1e-6 * (1 if fast else 100)
+            assert_allclose(leverage(ours, H[:50]), leverage(exact, H[:50]), rtol=1e-5)
     assert_allclose(*(np.linalg.svdvals(f.H) for f in (taken, trusted)), rtol=1e-5)
 
 
 @pytest.mark.parametrize("exponent", [0, 2, 3, 7, 10])
 def test_eigenvalues_stand_in_for_the_svd_exactly_where_they_are_safe(exponent):
     factor = both_routes(*problem(exponent, "gradual"))[1]
-    spectrum = gram_spectrum(factor, 1e-14)
+    spectrum = gram_spectrum(factor)
     assert (spectrum is not None) == (exponent < 7)
     if exponent < 7:
         assert_allclose(spectrum.sigma, np.linalg.svdvals(factor.H[1:]), rtol=1e-5)

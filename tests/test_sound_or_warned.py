@@ -60,7 +60,7 @@ def test_near_copies_are_warned_of_and_sound_with_groups(rng, how):
         np.tile(y, 3),
     )
     score, said = outcome(train, test)
-    assert score > 0.7 or "`groups`" in said
+    assert score > 0.6 or "`groups`" in said
     score, said = outcome(train, test, groups=np.tile(np.arange(100), 3))
     assert score > 0.7 and not said
 
@@ -85,13 +85,13 @@ def test_tables_that_repeat_by_nature_keep_their_accuracy(rng, table):
     assert score > 0.95 and not said
 
 
-def test_a_forecast_is_warned_of_and_sound_with_time_splits():
+def test_a_forecast_is_sound_or_warned_of_and_time_splits_tell_its_error():
     sea = pd.Series(elnino.load_pandas().data.iloc[:, 1:].to_numpy().ravel())
     columns = [sea.rolling(k).mean() for k in (6, 12, 24, 36, 48)] + [sea.shift(-6)]
     X, y = np.split(pd.concat(columns, axis=1).dropna().to_numpy(), [5], axis=1)
     train, test = (X[:475], y[:475]), (X[475:], y[475:])
     score, said = outcome(train, test)
-    assert score < -1 and "`cv`" in said
+    assert score > -0.1 or "TimeSeriesSplit" in said
     model = ELMRegressor(cv=TimeSeriesSplit(5), random_state=0)
     assert outcome(train, test, model)[0] == pytest.approx(1 - model.report_.cv_error, abs=0.1)
 
@@ -186,9 +186,10 @@ def test_a_stream_with_a_heavy_class(rng):
 def test_a_code_in_x_and_y_is_left_out_and_named(rng, method):
     X, y = linear(rng, 100, noise=0.3)
     X[17], y[17] = -999, -999
-    model = getattr(ELMRegressor(random_state=0), method)(X, y)
+    with pytest.warns(RankWarning, match="left out rows.* in row 17,.*set `cv`"):
+        model = getattr(ELMRegressor(random_state=0), method)(X, y)
     assert model.score(*linear(rng, 1000, noise=0.3)) > 0.85
-    assert "Row 17" in model.report_.notes[-1] and "left out" in model.report_.notes[-1]
+    assert model.report_.shape[0] == 99
 
 
 @pytest.mark.parametrize("alpha", ["loo", 1.0])

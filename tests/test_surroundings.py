@@ -1,6 +1,8 @@
 """Other kinds of table, other threads, and the machine's limits."""
 
+import ctypes
 import pickle
+import signal
 import subprocess
 import sys
 import threading
@@ -17,7 +19,7 @@ from threadpoolctl import ThreadpoolController
 
 from elmbook import RBM, ELMClassifier, ELMRegressor, RankWarning, diagnose, fitting
 from elmbook._support import threads
-from elmbook.linalg import least_squares
+from elmbook.linalg import lapack, least_squares
 
 
 def dask_frame(X, names):
@@ -193,3 +195,60 @@ def test_gibbs_keeps_a_constant_column_and_the_inputs_names(smooth):
     X = pd.DataFrame(smooth[0], columns=[*"abcd"]).assign(e=1000.0)
     drawn = RBM(2, random_state=0).set_output(transform="pandas").fit(X).gibbs(X)
     assert list(drawn) == list(X) and (drawn["e"] == 1000).all() and drawn["a"].std() > 0.5
+
+
+def test_gibbs_gives_an_array_under_polars(smooth):
+    rbm = RBM(2, random_state=0).set_output(transform="polars").fit(smooth[0])
+    assert type(rbm.gibbs(smooth[0])) is np.ndarray
+
+
+@pytest.mark.skipif(not hasattr(signal, "pthread_kill"), reason="needs POSIX signals")
+def test_ctrl_c_while_waiting_for_threads_restores_the_blas():
+    program = """
+import signal, threading, time
+from threadpoolctl import threadpool_info, threadpool_limits
+from elmbook._support import threads
+def step(_, block):
+    meeting.wait()
+    if threading.current_thread() is not threading.main_thread():
+        time.sleep(0.3)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.3)
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threads.usable_cores, meeting = lambda: 2, threading.Barrier(2, timeout=20)
+threadpool_limits(2)
+before = threadpool_info()
+try:
+    threads.reduce([[range(1)]] * 2, step, max)
+except KeyboardInterrupt:
+    print(threading.active_count(), threadpool_info() == before)
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert run.stdout == "1 True\n", run.stderr
+
+
+def test_lapack_gets_integers_of_its_own_width_and_no_stray_array(monkeypatch):
+    wide = {"Build Dependencies": {"blas": {"cython blas ilp64": True}}}
+    monkeypatch.setattr("scipy.show_config", lambda mode: wide)
+    assert ctypes.sizeof(lapack._integer.__wrapped__()) == 8
+    for array in np.ones((3, 3)), np.ones((3, 3), np.float32, "F"):
+        with pytest.raises(TypeError, match="columns are contiguous"):
+            lapack.call("dtrmm", array)
+
+
+@pytest.mark.parametrize("dtype", [object, ">i4"])
+def test_labels_of_odd_dtypes_are_fitted_and_scored(smooth, dtype):
+    X, y = smooth[0], (smooth[0][:, 0] > 0).astype(dtype)
+    assert (
+        ELMClassifier(50, random_state=0).fit(X, y, groups=np.arange(240) % 5).score(X, y) > 0.9
+    )
+
+
+def test_a_streams_misspelt_class_weight_is_not_ignored(smooth):
+    X, y = smooth[0], np.where(smooth[1] > 0, "sick", "well")
+    model = ELMClassifier(20, class_weight={"Sick": 10})
+    with pytest.raises(ValueError, match=r"class_weight names \['Sick'\]"):
+        model.partial_fit(X, y, classes=["sick", "well"])
+    with pytest.warns(UserWarning, match=r"names \['Sick'\].*so far") as caught:
+        model.partial_fit(X, y)
+    assert caught[0].filename == __file__

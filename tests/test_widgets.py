@@ -1,4 +1,5 @@
 import re
+import sys
 from base64 import b64decode
 from io import BytesIO
 
@@ -189,3 +190,26 @@ def test_a_trace_tells_a_mark_from_its_mirror_image(kind):
         return list(traces(figure))
 
     assert trace(np.arange(9.0)) == trace(np.arange(9.0) + 1e-9) != trace(np.arange(9.0)[::-1])
+
+
+@pytest.mark.parametrize(
+    ("values", "labels"),
+    [
+        (pd.Series([3, 1, 2]).sort_values(), ["1", "2", "3"]),
+        (np.arange(2001.0, 2004), ["2001", "2002", "2003"]),
+        ([1.0001, 1.0002, 0.5], ["1.0001", "1.0002", "0.5"]),
+    ],
+)
+def test_each_stop_draws_what_its_label_says(values, labels):
+    drawn = []
+    box = explore(lambda x: drawn.append(x) or line(1), "x", values, caption="c", alt="a")
+    slider = box.children[0]
+    for label in labels:
+        slider.label = label
+        assert drawn[-1] == float(label)
+
+
+def test_without_ipywidgets_there_is_a_still(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ipywidgets", None)
+    html = explore(line, "slope", [1, 2], caption="c", alt="a").html
+    assert "<img" in html and "pip install ipywidgets" in html

@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 import numpy as np
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import validate_data
 
 from .._support.checks import as_array, check_inputs, check_same_length, check_weights
@@ -11,7 +12,7 @@ from .in_memory import Rows
 
 
 def open_rows(
-    estimator: Any, X: Any, y: Any = None, weights: Any = None, *, reset: bool
+    estimator: BaseEstimator, X: Any, y: Any = None, weights: Any = None, *, reset: bool
 ) -> Rows:
     """Check the arrays together, and record X's columns (``reset``) or compare them."""
     lazy = "dask.array" in sys.modules and isinstance(X, sys.modules["dask.array"].Array)

@@ -1,7 +1,7 @@
 """Dask arrays: each chunk is summarised where it lies, and the summaries merge in a tree."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import repeat
@@ -24,7 +24,7 @@ class DaskRows(Rows):
     in_memory: ClassVar[bool] = False
 
     @classmethod
-    def of(cls, X: Any, y: Any, weights: Any, progress: bool) -> Self:
+    def of(cls, X: da.Array, y: Any, weights: Any, progress: bool) -> Self:
         if X.ndim != 2:
             raise ValueError(f"X must have two dimensions, rows and columns; got {X.ndim}.")
         given = {"X": X, "y": y, "sample_weight": weights}
@@ -38,7 +38,7 @@ class DaskRows(Rows):
         weights = None if weights is None else _checked(check_weights, arrays["sample_weight"])
         return cls(X, arrays.get("y"), weights, progress)
 
-    def with_labels(self, convert: Callable[[Any], np.ndarray]) -> Self:
+    def with_labels(self, convert: Callable) -> Self:
         like = convert(np.zeros((1, *self.y.shape[1:])))[:0]
         dropped = [1] if like.ndim < self.y.ndim else []
         return replace(self, y=self.y.map_blocks(convert, drop_axis=dropped, meta=like))
@@ -49,7 +49,7 @@ class DaskRows(Rows):
         multipliers = self.multipliers
 
         @dask.delayed
-        def summarise(first: int, X: Any, y: Any, weights: Any) -> list[Any]:
+        def summarise(first: int, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> list:
             rows = Rows(X, y, weights, multipliers=multipliers, first=first)
             return [rows.reduce(step, merge, task, width, height)]
 
@@ -63,7 +63,7 @@ class DaskRows(Rows):
         with _progress_bar(task) if self.progress else nullcontext():
             return merged.to_delayed().compute()
 
-    def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> Any:
+    def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> da.Array:
         def by_blocks(X: np.ndarray) -> np.ndarray:
             return Rows(X).map(function, width)
 
@@ -75,17 +75,17 @@ class DaskRows(Rows):
         )
 
 
-def _lazy(array: Any, name: str) -> Any:
+def _lazy(array: Any, name: str) -> da.Array:
     if isinstance(array, da.Array):
         return array
     return da.from_array(np.asarray(as_array(array, name)), chunks=-1)
 
 
-def _checked(check: Callable, array: Any) -> Any:
+def _checked(check: Callable, array: da.Array) -> da.Array:
     return array.map_blocks(check, meta=np.empty((0,) * array.ndim))
 
 
-def _sized(arrays: dict[str, Any]) -> dict[str, Any]:
+def _sized(arrays: dict[str, da.Array]) -> dict[str, da.Array]:
     """Find the heights of all chunks of unknown size, in one computation."""
     unknown = {name: a for name, a in arrays.items() if np.isnan(a.shape[0])}
     chunks = {
@@ -99,7 +99,7 @@ def _sized(arrays: dict[str, Any]) -> dict[str, Any]:
     return arrays
 
 
-def _progress_bar(task: str) -> Any:
+def _progress_bar(task: str) -> AbstractContextManager:
     from tqdm.dask import TqdmCallback
 
     return TqdmCallback(desc=task)

@@ -17,7 +17,7 @@ class Block(NamedTuple):
     weights: np.ndarray
     numbers: np.ndarray  # each row's place among all the rows
 
-    def take(self, rows: Any) -> "Block":
+    def take(self, rows: np.ndarray | slice) -> "Block":
         return Block(*(part[rows] for part in self))
 
     def weighty(self) -> "Block":
@@ -54,7 +54,7 @@ class Rows:
     def reweighted(self, multiplier: Callable[[Block], np.ndarray]) -> Self:
         return replace(self, multipliers=(*self.multipliers, multiplier))
 
-    def with_labels(self, convert: Callable[[Any], np.ndarray]) -> Self:
+    def with_labels(self, convert: Callable) -> Self:
         """Check y, and convert it to an array."""
         return replace(self, y=convert(self.y))
 
@@ -80,7 +80,7 @@ class Rows:
             task if self.progress else None,
         )
 
-    def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> Any:
+    def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> np.ndarray:
         """Apply a function to blocks of X, and stack its results."""
         blocks = cut(range(len(self)), 8 * piece_height(width))
         like = function(self.X[as_slice(blocks[0])])

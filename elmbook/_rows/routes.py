@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from operator import add
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class Design:
     t: int = 1
 
     def matrix(
-        self, block: Block, shift: np.ndarray | None = None, order: Any = "F"
+        self, block: Block, shift: np.ndarray | None = None, order: Literal["C", "F"] = "F"
     ) -> np.ndarray:
         """Return [1 H T] less ``shift``, with each row multiplied by the root of its weight."""
         X, y, weights, _ = block.weighty()
@@ -75,7 +75,7 @@ def by_gram(rows: Rows, design: Design, limit: float | None) -> tuple[Factor, bo
     # Taking a rough mean off first spares the Gram matrix its largest eigenvalue.
     shift = np.concatenate([[0], A[:, 1:].mean(axis=0)])
 
-    def step(lane: Any, block: Block) -> list[tuple[np.ndarray, int, float]]:
+    def step(lane: list | None, block: Block) -> list[tuple[np.ndarray, int, float]]:
         so_far, count, squares = lane[0] if lane else (None, 0, 0)
         A, squares = design.matrix(block, shift, "C"), squares + np.sum(block.weights**2)
         return [(gram.add_gram(so_far, A, k), count + len(A), squares)]

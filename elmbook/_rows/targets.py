@@ -1,12 +1,13 @@
 """From y to the targets T: numbers as they are, and labels as indicators, with their weights."""
 
+import warnings
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
 from .._support.checks import as_array, check_number, check_table
@@ -43,14 +44,19 @@ def distinct(labels: np.ndarray) -> np.ndarray:
 
 def plain(labels: np.ndarray) -> np.ndarray:
     """Give labels that are Python objects their natural dtype, as scikit-learn requires."""
-    return np.array(labels.tolist())
+    return np.array(np.asarray(labels).tolist()) if labels.dtype == object else labels
+
+
+def united(labels: list[np.ndarray]) -> np.ndarray:
+    unique_labels(*map(plain, labels))  # refuses text among numbers
+    return np.unique(np.concatenate(labels))
 
 
 def as_columns(y: np.ndarray) -> np.ndarray:
     return y[:, None] if y.ndim == 1 else y
 
 
-def weight_by_label(block: Block) -> dict[Any, float]:
+def weight_by_label(block: Block) -> dict:
     labels = distinct(block.y)
     totals = np.bincount(pd.Index(labels).get_indexer(block.y), block.weights)
     return dict(zip(labels.tolist(), totals, strict=True))
@@ -61,13 +67,18 @@ def indicators(classes: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def class_weights(
-    given: Any, labels: list, totals: Mapping[Any, float], streaming: bool
+    given: Any, labels: list, totals: Mapping, streaming: bool, complete: bool
 ) -> np.ndarray:
     if isinstance(given, Mapping):
         unknown = [label for label in given if label not in labels]
         # As in scikit-learn, a split may lack a class if all the others are named.
-        if unknown and not streaming and not set(labels) <= set(given):
-            raise ValueError(f"class_weight names {unknown}, but y has {labels}.")
+        if unknown and not set(labels) <= set(given):
+            message = f"class_weight names {unknown}, but y has {labels}"
+            if complete:
+                raise ValueError(f"{message}.")
+            warnings.warn(
+                f"{message} so far. Give `classes` if they are to come.", stacklevel=6
+            )
         for weight in given.values():
             check_number("each class_weight", weight, at_least=0)
         return np.array([given.get(label, 1) for label in labels], float)

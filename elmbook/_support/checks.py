@@ -2,14 +2,16 @@
 
 from collections.abc import Collection
 from numbers import Integral, Real
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
+from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, validate_data
 
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
+Model = TypeVar("Model")
 
 
 class RankWarning(UserWarning):
@@ -61,19 +63,17 @@ def check_number(
         raise ValueError(f"{name} must be a {kind} number{wanted}; got {value!r}.")
 
 
-def check_choice(name: str, value: Any, choices: Collection[Any], other: str = "") -> None:
+def check_choice(name: str, value: object, choices: Collection, other: str = "") -> None:
     if not (isinstance(value, str | bool | np.bool_ | None) and value in choices):
         listed = ", ".join(map(repr, choices)) + (f" or {other}" if other else "")
         raise ValueError(f"{name} must be one of {listed}; got {value!r}.")
 
 
-def single_precision_note(sigma: np.ndarray, smallest: float) -> tuple[str, str] | None:
+def single_precision_note(sigma: np.ndarray, smallest: float) -> str | None:
     """Given a float32 matrix's singular values, notice noise above ``smallest`` times the first."""
     count = np.count_nonzero((sigma > smallest * sigma[0]) & (sigma < 1e-6 * sigma[0]))
-    cause = (
-        f"The matrix is in float32, and {count} of its singular values are its own rounding."
-    )
-    return (cause, "Drop them with cutoff=1e-6.") if count else None
+    note = f"{count} of its singular values are its own rounding, and lie below cutoff=1e-6."
+    return f"The matrix is in float32, and {note}" if count else None
 
 
 def check_cutoff(cutoff: float | None) -> None:
@@ -103,22 +103,27 @@ def check_table(table: Any, name: str, *, vector_ok: bool = False) -> np.ndarray
     # The extremes reveal any NaN or infinity, without a mask as large as the table.
     if not np.isfinite([array.min(), array.max()]).all():
         row, column = np.argwhere(~np.isfinite(array.reshape(len(array), -1)))[0].tolist()
+        row = row if (index := row_names(table)) is None else index.tolist()[row]
         label = columns[column] if columns else column
         place = f"column {label!r} of {name}" if array.ndim == 2 else name
         raise ValueError(
-            f"There is NaN or infinity in {place}, first at row {row}. Drop such rows, or "
+            f"There is NaN or infinity in {place}, first at row {row!r}. Drop such rows, or "
             "fill them in, for example with sklearn.impute.SimpleImputer."
         )
     return array
 
 
-def column_names(table: Any) -> list[Any] | None:
+def column_names(table: object) -> list | None:
     names = getattr(table, "column_names", None) if not hasattr(table, "iloc") else None
     names = getattr(table, "columns", None) if names is None else names
     return None if names is None else list(names)
 
 
-def check_order(table: Any, known: list[Any] | None, name: str) -> None:
+def row_names(table: object) -> pd.Index | None:
+    return table.index if isinstance(table, pd.DataFrame | pd.Series) else None
+
+
+def check_order(table: object, known: list | None, name: str) -> None:
     """Refuse a table in which a known column has moved, whatever the type of its name."""
     names = column_names(table) if known else None
     if known and names and names != known:
@@ -130,7 +135,7 @@ def check_order(table: Any, known: list[Any] | None, name: str) -> None:
                 )
 
 
-def check_inputs(estimator: Any, X: Any, *, reset: bool) -> np.ndarray:
+def check_inputs(estimator: BaseEstimator, X: Any, *, reset: bool) -> np.ndarray:
     """Check X, and record its columns (``reset``) or compare them with the recorded ones."""
     if reset:
         estimator._columns = column_names(X)
@@ -161,7 +166,7 @@ def as_array(values: Any, name: str) -> Any:
     if array.dtype.kind == "U" and isinstance(values, list | tuple):
         objects = np.array(values, object)
         return array if all(isinstance(value, str) for value in objects.flat) else objects
-    return array
+    return array if array.dtype.isnative else array.astype(array.dtype.newbyteorder())
 
 
 def check_same_length(**arrays: Any) -> None:
@@ -171,14 +176,14 @@ def check_same_length(**arrays: Any) -> None:
         raise ValueError(f"Found inconsistent numbers of samples: {found}. They must match.")
 
 
-def draft_of(estimator: Any) -> Any:
+def draft_of(estimator: Model) -> Model:
     """Return a twin to work on. A fit ends by taking its ``__dict__``, all or nothing."""
     twin = object.__new__(type(estimator))
     vars(twin).update(vars(estimator))
     return twin
 
 
-def _refuse_masked(table: Any, name: str) -> None:
+def _refuse_masked(table: object, name: str) -> None:
     if isinstance(table, np.ma.MaskedArray) and np.ma.is_masked(table):
         raise ValueError(
             f"{name} has masked values, first at row {np.argwhere(table.mask)[0, 0]}. Like NaN, "

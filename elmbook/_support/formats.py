@@ -1,26 +1,27 @@
 """What a pickle holds: a version, plain values and arrays, and none of our inner classes."""
 
 from pickle import UnpicklingError
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-FORMAT = 2  # the first had no number
+FORMAT = 3  # the first had no number
+State: TypeAlias = dict[str, Any]
 
 
 class Stored:
     """Pickles an object's attributes. A class with inner parts packs and unpacks them."""
 
-    def _pack(self, state: dict[str, Any]) -> dict[str, Any]:
+    def _pack(self, state: State) -> State:
         return state
 
-    def _unpack(self, state: dict[str, Any], version: int) -> dict[str, Any]:
+    def _unpack(self, state: State, version: int) -> State:
         return state
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> State:
         return self._pack(dict(vars(self))) | {"_format": FORMAT}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: State) -> None:
         state = dict(state)
         version = state.pop("_format", 1)
         if version > FORMAT:
@@ -31,7 +32,11 @@ class Stored:
         vars(self).update(self._unpack(state, version))
 
 
-def estimator_from_format_1(state: dict[str, Any]) -> dict[str, Any]:
+class Readout:
+    """Format 1 names this class, whose instances only hold a path."""
+
+
+def estimator_from_format_1(state: State) -> State:
     """It held the inner parts themselves, and nothing to judge new rows by."""
     state["cv"] = None
     if "_readout" not in state:
@@ -43,9 +48,20 @@ def estimator_from_format_1(state: dict[str, Any]) -> dict[str, Any]:
     reach = np.array([hidden.centre - margin, hidden.centre + margin])
     return state | {
         "hidden_layers_": vars(hidden),
-        "_path": vars(path),
-        "_repeats": vars(state["_repeats"]),
+        "_path": {"triangular": False} | vars(path),
+        "_repeats": vars(state["_repeats"]) | {"with_targets": True},
         "_ranges": {"seen": reach, "reach": reach, "strays": np.zeros(len(margin), int)},
         "_scored": np.array([[report.alpha, path.dof[0], error]]),
         "_columns": list(state.get("feature_names_in_", [])) or None,
     }
+
+
+def estimator_from_format_2(state: State) -> State:
+    """It counted equal inputs only where some column had many values, and had no regrets."""
+    if "_repeats" in state:
+        state.pop("_squeezed", None)
+        old = state["_repeats"]
+        state["_repeats"] = old | {"remeasured": False, "on_a_grid": not old["continuous"]}
+    if "_watch" in state:
+        state["_watch"] |= {"regrets": (0, 0)}
+    return state

@@ -30,13 +30,7 @@ def block_height(m: int, t: int) -> int:
 
 
 def bytes_needed(
-    n: int,
-    d: int,
-    widths: tuple[int, ...],
-    m: int,
-    t: int,
-    triangles: int = 1,
-    rbm: bool = False,
+    n: int, d: int, widths: tuple[int, ...], m: int, t: int, triangles: int, rbm: bool
 ) -> int:
     """Estimate the peak memory of a fit to n rows, beyond the data. H has m columns, T has t."""
     weights = sum(a * b for a, b in pairwise((d, *widths))) * (7 if rbm else 3)
@@ -44,9 +38,7 @@ def bytes_needed(
     drawing = sample * (4 * d + (3 if rbm else 2) * max(widths[:-1], default=0))
     blocks = min(n, lanes * block_height(m, t)) * (2 * m + 3 * t // 2 + d)
     factors = (lanes * triangles + 4) * height * (m + t)  # the SVD holds several copies
-    ridges = min(
-        40, 7 + 2 * 10**9 // (n * height * t)
-    )  # that leave-one-out has in hand at once
+    ridges = min(40, 7 + 2 * 10**9 // (n * height * t))  # scored at once
     left_out = ridges * t * (min(n, lanes * block_height(m, 4 * ridges * t)) + lanes * height)
     return 8 * (weights + max(drawing, sample * d + factors + max(blocks, left_out)))
 

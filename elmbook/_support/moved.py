@@ -3,7 +3,7 @@
 import sys
 from importlib import import_module
 from importlib.machinery import ModuleSpec
-from typing import Any
+from types import ModuleType
 
 _EXPERIMENTS = [f"experiments.{name}" for name in ("ranges", "widths", "outliers", "letters")]
 # Each old module, and those that now hold its names.
@@ -14,6 +14,7 @@ MOVED = {
     "elmbook.formatting": ["display"],
     "elmbook.notebook": ["display"],
     "elmbook.plots": [*_EXPERIMENTS, "display.style"],
+    "elmbook.readout": ["_support.formats"],
     "elmbook.repeats": ["_rows.repeats"],
 }
 
@@ -21,13 +22,13 @@ MOVED = {
 class _Finder:
     """Makes an old module when it is first imported, so that none costs anything until then."""
 
-    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+    def find_spec(self, name: str, *_: object) -> ModuleSpec | None:
         return ModuleSpec(name, self) if name in MOVED else None  # type: ignore[arg-type]
 
     def create_module(self, spec: ModuleSpec) -> None:
         return None
 
-    def exec_module(self, module: Any) -> None:
+    def exec_module(self, module: ModuleType) -> None:
         for home in (import_module(f"elmbook.{name}") for name in MOVED[module.__name__]):
             vars(module).update({k: v for k, v in vars(home).items() if k[0] != "_"})
 

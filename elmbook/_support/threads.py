@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from threading import Lock, Thread
+from threading import Lock, Semaphore, Thread
 from typing import Any
 
 from joblib import cpu_count
@@ -16,8 +16,8 @@ _in_charge = Lock()
 
 def reduce(
     lanes: Sequence[Sequence[range]],
-    step: Callable[[Any, range], Any],
-    merge: Callable[[Any, Any], Any],
+    step: Callable,
+    merge: Callable,
     progress: str | None = None,
 ) -> Any:
     """Run ``step(state, block)`` down each lane of blocks from None, and merge the last states.
@@ -25,8 +25,9 @@ def reduce(
     The answer depends on the lanes, and not on how many threads run them. NumPy's element-wise
     work keeps to one core whatever the BLAS does, and this way it is shared too.
     """
-    states: list[Any] = [None] * len(lanes)
+    states: list = [None] * len(lanes)
     waiting, errors = iter(range(len(lanes))), list[BaseException]()
+    finished = Semaphore(0)  # since Ctrl-C during a join makes its thread seem to have ended
 
     def work() -> None:
         try:
@@ -41,17 +42,23 @@ def reduce(
             errors.append(error)
 
     def assist() -> None:
-        with _blas().limit(limits=1):  # MKL keeps a limit for each thread
-            work()
+        _blas().limit(limits=1)  # MKL keeps a limit for each thread. Only the caller restores.
+        work()
+        finished.release()
 
     total = sum(len(block) for lane in lanes for block in lane)
     limit = single_threaded_blas() if len(lanes) > 1 else nullcontext(1)
     with progress_bar(progress, total) as bar, limit as threads:
         assistants = [Thread(target=assist) for _ in range(min(threads, len(lanes)) - 1)]
-        for thread in assistants:
-            thread.start()
-        work()
-        for thread in assistants:
+        try:
+            for thread in assistants:
+                thread.start()
+            work()
+            for _ in assistants:
+                finished.acquire()
+        except BaseException as error:
+            errors.append(error)
+        for thread in filter(Thread.is_alive, assistants):
             thread.join()
     if errors:
         raise errors[0]
@@ -82,5 +89,5 @@ def single_threaded_blas() -> Iterator[int]:
 
 
 @functools.cache
-def _blas() -> Any:
+def _blas() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")

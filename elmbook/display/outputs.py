@@ -2,9 +2,10 @@
 
 import inspect
 import os
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from html import escape
-from typing import Any
+from types import ModuleType
 
 
 def rendering() -> bool:
@@ -22,16 +23,16 @@ class Shown:
 
     html: str
     text: str
-    data: dict[str, Any] = field(default_factory=dict)
+    data: dict = field(default_factory=dict)
 
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, Any]:
+    def _repr_mimebundle_(self, **_: object) -> dict:
         return {"text/html": self.html, "text/plain": self.text, **self.data}
 
     def __repr__(self) -> str:
         return self.text
 
 
-def answer(*lines: Any) -> Shown:
+def answer(*lines: object) -> Shown:
     """Show a solution's result, a table or lines of text. Jupyter keeps it folded."""
     text = "\n".join(map(str, lines))
     shown = (
@@ -42,8 +43,8 @@ def answer(*lines: Any) -> Shown:
     return replace(shown, html=f"<details>{SUMMARY}Its result</summary>{shown.html}</details>")
 
 
-def source(*functions: Any) -> Shown:
-    """Show the package's own code for some functions, folded."""
+def source(*functions: Callable | ModuleType, folded: bool = True) -> Shown:
+    """Show the package's own code for some functions, or a module."""
     from pygments import formatters, highlight, lexers
 
     code = "\n\n".join(map(inspect.getsource, functions))
@@ -51,4 +52,5 @@ def source(*functions: Any) -> Shown:
         code, lexers.get_lexer_by_name("python"), formatters.get_formatter_by_name("html")
     )
     title = f"The package's code for {', '.join(each.__name__ for each in functions)}"
-    return Shown(f'<details class="elm-fold">{SUMMARY}{title}</summary>{html}</details>', title)
+    opening = f'<details class="elm-fold"{"" if folded else " open"}>'
+    return Shown(f"{opening}{SUMMARY}{title}</summary>{html}</details>", title)

@@ -5,13 +5,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
 KIND = "application/vnd.elmbook.traces+json"
 
 
-def recorded(figures: Callable[[], dict[str, Figure]]) -> dict[str, Any]:
+def recorded(figures: Callable[[], dict[str, Figure]]) -> dict[str, list[str]]:
     """Return the traces of some figures as output data, if nbval or `make refresh` asks."""
     if not os.environ.get("ELMBOOK_TRACES"):
         return {}
@@ -40,7 +41,7 @@ def traces(figure: Any) -> Iterator[str]:
             with np.errstate(all="ignore"):
                 places = ax.transAxes.inverted().transform(points)
             places = np.nan_to_num(places, nan=-1).clip(-0.1, 1.1)
-            label = (mark.get_label() or "").partition("_")[0]  # Matplotlib's own start so
+            label = str(mark.get_label() or "").partition("_")[0]  # Matplotlib's own start so
             name = " ".join(filter(None, [name, label, mark.get_gid()]))
             yield f"panel {number}, {name} | {_summary(places)}"
         for mesh in (each for each in ax.collections if each.get_array() is not None):
@@ -48,10 +49,10 @@ def traces(figure: Any) -> Iterator[str]:
             yield f"panel {number}, shades | {_summary(shades[:, None])}"
 
 
-def _marks(ax: Any) -> Iterator[tuple[str, Any, np.ndarray]]:
+def _marks(ax: Any) -> Iterator[tuple[str, Artist, np.ndarray]]:
     """Yield the lines, areas and bars, with their points on the page."""
 
-    def outline(mark: Any, paths: list[Any]) -> np.ndarray:
+    def outline(mark: Artist, paths: list) -> np.ndarray:
         points = np.vstack([np.empty((0, 2)), *(path.vertices for path in paths)])
         return mark.get_transform().transform(points)
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 Results: TypeAlias = Mapping[str, Any]  # each experiment's tables, under its name
 # For each setting: its name, the numbers that decide it, and whether they meet the rule.
-Settings: TypeAlias = Iterator[tuple[str, str, Any]]
+Settings: TypeAlias = Iterator[tuple[str, str, object]]
 
 
 def verdict(met: Mapping[str, bool]) -> str:

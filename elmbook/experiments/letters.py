@@ -15,7 +15,8 @@ from .._support.checks import check_same_length, check_table
 from ..datasets import load_letters
 from ..display import BLUE, GOLD, GREEN, PURPLE, RED, band, digits, panels, strips
 from ..layers import Init, draw_layers
-from ..linalg.svd import Spectrum, relative_cutoff
+from ..linalg.qr import relative_cutoff
+from ..method import decompose, solve
 from ..rbm import RBM
 from .claims import Results, Settings, claim, verdict
 from .running import Split, run_trials, stored, trial_seeds
@@ -69,7 +70,7 @@ def layer_trial(
     classes, n, m = np.unique(data.y), len(data.X), widths[-1]
     rows = Rows(data.X, data.y[:, None] == classes)
     factor, _ = factorise(rows, Design(hidden, np.asarray, m))
-    spectrum = Spectrum.of(factor.H, factor.T, relative_cutoff(None, (n, m)))
+    spectrum = decompose(factor.H, factor.T, relative_cutoff(None, (n, m)))
     sigma, H_test = spectrum.sigma, hidden(data.X_test)
     coordinates = H_test @ (spectrum.V / sigma)
 
@@ -78,7 +79,7 @@ def layer_trial(
         scores = coordinates[:, :kept] @ spectrum.loads[:kept]
         return np.mean(classes[scores.argmax(axis=1)] == data.y_test)
 
-    pinv_mean = spectrum.solve().sum() / (n * m)  # each row of T sums to 1
+    pinv_mean = solve(spectrum).sum() / (n * m)  # each row of T sums to 1
     tenths = np.histogram(H_test[:200], 10, (0, 1))[0] / H_test[:200].size
     return {
         "accuracy": accuracy(0),

@@ -9,9 +9,7 @@ from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.metrics import roc_auc_score
 
 from ..datasets import load_house_prices
-from ..display import (
-    digits,
-)
+from ..display import digits
 from ..estimators import ELMRegressor
 from .claims import Results, Settings, claim
 from .running import run_trials, split, stored, trial_seeds
@@ -27,7 +25,7 @@ MONITORS = {
 }
 
 
-def survey_tables() -> dict[str, Any]:
+def survey_tables() -> dict[str, tuple]:
     return {
         "Ames": load_house_prices(),
         "diabetes": load_diabetes(return_X_y=True),
@@ -65,7 +63,9 @@ def survey(
                 "condition": report.condition,
                 **training_monitors(model, data.X, data.y),
                 "query_leverage": model.leverage(data.X_test).mean(),
-                "warned_at_predict": bool(model._extrapolation(data.X_test, queries)),
+                "warned_at_predict": bool(
+                    model._extrapolation(model._watch, data.X_test, queries)
+                ),
                 "warned": report.warning is not None,
                 "r2": model.score(data.X_test, data.y_test),
             }

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from .._support.activations import dead_units
 from ..datasets import load_house_prices
@@ -24,6 +25,8 @@ DRAWS = (
     ("student_t", "minmax"),
     ("normal", "standard"),
 )
+COLOURS = {1: BLUE, 5: PURPLE, 10: RED}
+BINS = np.linspace(-30, 30, 61), np.linspace(0, 1, 21)  # of the weights and the hidden values
 
 
 def range_trial(data: Split, seed: int, n_hidden: int = 50, **settings: Any) -> dict:
@@ -53,24 +56,36 @@ def initial_range(
             found = range_trial(data, seed, init=init, scale=scale, input_scaling=scaling)
             yield {"seed": seed, "init": init, "scaling": scaling, "scale": scale, **found}
 
-    return run_trials(trials, trial_seeds(seed, 50), "initial range", progress)
+    fits = run_trials(trials, trial_seeds(seed, 50), "initial range", progress)
+    fits.attrs["histograms"] = _histograms(X, y, int(fits["seed"].iloc[0]))
+    return fits
+
+
+def _histograms(X: ArrayLike, y: ArrayLike, seed: int) -> dict[int, list]:
+    """Count the weights and the hidden values of one seed, at each deviation of the figure."""
+    data, counts = split(X, y, seed), {}
+    for scale in COLOURS:
+        hidden = draw_layers(data.X, (50,), seed, scale=scale)
+        samples = zip((np.vstack(hidden.layers[0]), hidden(data.X)), BINS, strict=True)
+        counts[scale] = [np.histogram(*sample)[0].tolist() for sample in samples]
+    return counts
 
 
 def range_figure(fits: pd.DataFrame, *, X: Any = None, y: Any = None) -> Figure:
     """The four panels of the paper's Fig. 2. The histograms show the first seed."""
     figure, (weights, values, eigenvalues, errors) = panels(2, 2, 2.7)
     fits = fits.query("init == 'normal' and scaling == 'minmax'")
-    seed, colours = int(fits["seed"].iloc[0]), {1: BLUE, 5: PURPLE, 10: RED}
-    data = split(*(load_house_prices() if X is None else (X, y)), seed)
-    for scale, colour in colours.items():
-        hidden = draw_layers(data.X, (50,), seed, scale=scale)
+    histograms = fits.attrs.get("histograms")
+    if X is not None or not histograms:
+        table = load_house_prices() if X is None else (X, y)
+        histograms = _histograms(*table, seed=int(fits["seed"].iloc[0]))
+    for scale, colour in COLOURS.items():
         outline = {"density": True, "histtype": "step", "color": colour, "lw": 1.5}
-        drawn = np.vstack(hidden.layers[0]).ravel()
-        weights.hist(drawn, np.linspace(-30, 30, 61), label=f"deviation {scale}", **outline)
-        values.hist(hidden(data.X).ravel(), np.linspace(0, 1, 21), **outline)
+        for ax, bins, counts in zip((weights, values), BINS, histograms[scale], strict=True):
+            ax.hist(bins[:-1], bins, weights=counts, label=f"deviation {scale}", **outline)
     for ax, column, gid in ((eigenvalues, "eigenvalue", "rounding"), (errors, "mse", None)):
-        groups = {str(s): fits[column][fits["scale"] == s].clip(lower=1e-26) for s in colours}
-        strips(ax, groups, colours.values(), gid=gid)
+        groups = {str(s): fits[column][fits["scale"] == s].clip(lower=1e-26) for s in COLOURS}
+        strips(ax, groups, COLOURS.values(), gid=gid)
         ax.set(xlabel="deviation of the weights", yscale="log")
     baseline = fits["mse_of_mean"].median()
     errors.axhline(baseline, color=GREY, ls=":", label="predicting the mean")

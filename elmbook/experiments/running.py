@@ -73,7 +73,7 @@ def _unwarned() -> Iterator[None]:
 
 
 def run_trials(
-    trial: Callable[[Any], Iterator[dict]], cases: Sequence, name: str, progress: bool
+    trial: Callable[..., Iterator[dict]], cases: Sequence, name: str, progress: bool
 ) -> pd.DataFrame:
     """Run a trial for each case, sharing out the cores, and collect the rows that they yield."""
     with _unwarned():
@@ -113,7 +113,7 @@ def stored(load: Callable[[], tuple] | None = None) -> Callable:
     return decorate
 
 
-def write_whole(path: Path, write: Callable[[Path], Any]) -> None:
+def write_whole(path: Path, write: Callable[[Path], object]) -> None:
     """Write a file under another name first, so that nobody ever finds half of it."""
     with TemporaryDirectory(dir=path.parent) as folder:
         write(Path(folder, path.name))

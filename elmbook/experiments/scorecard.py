@@ -32,6 +32,7 @@ def four_causes(results: Results) -> Settings:
         yield name, f"divided by {digits(before / after)}", before >= 100 * after
 
 
+EXPERIMENTS = {"initial_range", "width", "outlier", "pretraining", "survey"}
 CLAIMS = [ranges.saturation, ranges.instability, widths.falling_eigenvalue, widths.u_shape]
 CLAIMS += [outliers.numbers, outliers.learning, letters.uniform_values, letters.flat_units]
 CLAIMS += [letters.table_1, letters.accuracy, monitoring.degeneration, four_causes]
@@ -39,10 +40,18 @@ CLAIMS += [monitoring.monitoring]
 
 
 def scorecard(results: Results) -> pd.DataFrame:
-    """Judge each claim by its rule. ``ours`` has a line for each setting, with its outcome."""
+    """Judge each claim by its rule. ``ours`` has a line for each setting, with its outcome.
+
+    A claim is left out if one of its experiments is not among the results.
+    """
     rows = []
     for each in CLAIMS:
-        settings = list(each.judge(results))
+        try:
+            settings = list(each.judge(results))
+        except KeyError as missing:
+            if missing.args[0] in EXPERIMENTS - results.keys():
+                continue
+            raise
         ours = "\n".join(
             f"{name}: {text} ({'met' if met else 'not met'})" for name, text, met in settings
         )

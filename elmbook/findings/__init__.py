@@ -1,11 +1,10 @@
 """What was found in a fit. The report's notes and the warning are both written from that."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 
-@dataclass(frozen=True)
-class Finding:
+class Finding(NamedTuple):
     """A ``cause`` makes a note. Only ``evidence`` that the fit will fail makes a warning."""
 
     evidence: str = ""
@@ -14,20 +13,14 @@ class Finding:
 
 
 def notes_of(findings: list[Finding]) -> tuple[str, ...]:
-    return tuple(f"{found.cause} {found.remedy}" for found in findings if found.cause)
+    return tuple(f"{found.cause} {found.remedy}".strip() for found in findings if found.cause)
 
 
 def warning_of(findings: list[Finding]) -> str | None:
-    evidence = [found.evidence for found in findings if found.evidence]
-    if not evidence:
-        return None
-    causes = notes_of(findings)
-    remedies = dict.fromkeys(
-        found.remedy for found in findings if found.remedy and not found.cause
-    )
-    return " ".join(
-        [f"This fit may fail on new rows: {', and '.join(evidence)}.", *causes, *remedies]
-    )
+    evidence = ", and ".join(found.evidence for found in findings if found.evidence)
+    remedies = dict.fromkeys(found.remedy for found in findings if not found.cause)
+    sentences = [f"This fit may fail on new rows: {evidence}.", *notes_of(findings), *remedies]
+    return " ".join(sentences) if evidence else None
 
 
 def listed(noun: str, names: Sequence[object]) -> str:

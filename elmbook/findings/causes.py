@@ -87,7 +87,7 @@ def squeeze(columns: Sequence[object]) -> list[Finding]:
 
 
 def foreign_matrix(
-    H: np.ndarray, numbers: Sequence[int], factor: Factor, smallest: float
+    H: np.ndarray, names: Sequence, factor: Factor, smallest: float
 ) -> list[Finding]:
     """Read a matrix from elsewhere, given some of its rows and the ``smallest`` σ/σ₁ in use."""
     means, variances, least, most = factor.means[0], factor.variances[0], H.min(), H.max()
@@ -95,7 +95,7 @@ def foreign_matrix(
     # does a sigmoid give only whole numbers.
     fitting = (b for b in BOUNDS.values() if b[0] <= least and 0.45 < most <= b[1])
     bounds = next(fitting, None) if (H[:: 1 + len(H) // 500] % 1).any() else None
-    found = _lone_row(H, numbers)
+    found = _lone_row(H, names)
     found += units(means, variances, bounds, bool(found), ADVICE["none"])
     sizes = np.hypot(means, np.sqrt(variances))
     if not found and sizes.max() > 1e7 * sizes[sizes > 0].min(initial=np.inf):
@@ -107,11 +107,11 @@ def foreign_matrix(
     if H.dtype == np.float32 and (
         note := single_precision_note(np.linalg.svdvals(factor.H), smallest)
     ):
-        found.append(Finding("", *note))
+        found.append(Finding(cause=note))
     return found
 
 
-def _lone_row(H: np.ndarray, numbers: Sequence[int]) -> list[Finding]:
+def _lone_row(H: np.ndarray, names: Sequence) -> list[Finding]:
     """Look for an outlier when only H is known: one row that holds most of its variance."""
     means, low, high = H.mean(axis=0, dtype=float), H.min(axis=0), H.max(axis=0)
     extremes = np.maximum(high - means, means - low)
@@ -122,7 +122,7 @@ def _lone_row(H: np.ndarray, numbers: Sequence[int]) -> list[Finding]:
     if len(H) < 20 or counts.max() <= H.shape[1] / 2:
         return []
     cause = (
-        f"Row {numbers[int(counts.argmax())]} holds most of the variance of {counts.max()} "
+        f"Row {names[int(counts.argmax())]!r} holds most of the variance of {counts.max()} "
         "columns: an outlier may have squeezed the other rows."
     )
     return [Finding("", cause, "Scale the inputs robustly.")]

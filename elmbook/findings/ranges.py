@@ -1,7 +1,7 @@
 """The range of each input: that of all the rows so far, and that for which the layer was drawn."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,50 +22,38 @@ class Ranges:
         margin = np.where(high > low, (high - low) / 2, 3 * spread)
         margin[ignored] = ((high - low) / 2 + 1e-6 * np.abs(low))[ignored]
         margin[~ignored & (not fitted_layer)] = np.inf
-        return cls(
-            np.array([low, high]),
-            np.array([low - margin, high + margin]),
-            np.zeros(len(low), int),
-        )
+        reach = np.array([low - margin, high + margin])
+        return cls(np.array([low, high]), reach, np.zeros(len(low), int))
 
     def after(self, X: np.ndarray) -> "Ranges":
         low, high = X.min(axis=0, initial=np.inf), X.max(axis=0, initial=-np.inf)
         seen = np.array([np.minimum(self.seen[0], low), np.maximum(self.seen[1], high)])
         strays = ((self.reach[0] > X) | (self.reach[1] < X)).sum(axis=0)
-        return replace(self, seen=seen, strays=self.strays + strays)
+        return Ranges(seen, self.reach, self.strays + strays)
 
-    def drift(self, n_rows: int, ignored: np.ndarray, name: Callable) -> list[Finding]:
+    def drift(self, n_rows: int, ignored: np.ndarray, names: Sequence) -> Iterator[Finding]:
         """Name the columns of a stream that have left the layer's reach."""
         remedy = "Call fit again, or start the stream with a fair sample of all the rows."
-        found = []
-        if strayed := [
-            *map(name, np.flatnonzero((self.strays > max(n_rows / 5, 10)) & ~ignored))
-        ]:
-            where = listed("column", strayed)
-            found.append(
-                f"later rows lie far outside the range that fixed the layer, in {where}"
-            )
-        if woken := [*map(name, np.flatnonzero((self.strays > 0) & ignored))]:
-            where = listed("Column", woken)
-            found.append(f"it ignores what was constant during fit. {where} now varies")
-        return [Finding(evidence, "", remedy) for evidence in found]
+        strayed = (self.strays > max(n_rows / 5, 10)) & ~ignored
+        if columns := [names[j] for j in np.flatnonzero(strayed).tolist()]:
+            evidence = "later rows lie far outside the range that fixed the layer, in "
+            yield Finding(evidence + listed("column", columns), "", remedy)
+        if columns := [names[j] for j in np.flatnonzero((self.strays > 0) & ignored).tolist()]:
+            evidence = "it ignores what was constant during fit. "
+            yield Finding(f"{evidence}{listed('Column', columns)} now varies", "", remedy)
 
-    def any_far(self, X: np.ndarray) -> bool:
-        """A quick screen for ``far_queries``: is any value over a whole range outside it?"""
-        limits = 2 * self.seen - self.seen[::-1]
-        return bool(np.count_nonzero(limits[0] > X) or np.count_nonzero(limits[1] < X))
-
-    def far_queries(self, X: np.ndarray, ignored: np.ndarray, name: Callable) -> str | None:
+    def far_queries(self, X: np.ndarray, ignored: np.ndarray, names: Sequence) -> str | None:
         """Name a column so far out that the units saturate, which keeps the leverage small."""
         low, high = self.seen
         width = high - low
         leaving = np.maximum(X.max(axis=0) - high, low - X.min(axis=0)) > width
-        for j in np.flatnonzero(leaving & (width > 0) & ~ignored):
+        for j in np.flatnonzero(leaving & (width > 0) & ~ignored).tolist():
             widths_out = np.maximum(X[:, j] - high[j], low[j] - X[:, j]).clip(min=0) / width[j]
             if widths_out.sum() > len(X) + 3:  # one on average, or four for a lone row
+                span = f"{low[j]:.4g} to {high[j]:.4g}"
                 return (
                     f"Rows unlike the training rows: {np.sum(widths_out > 1):,} of {len(X):,}. "
-                    f"Column {name(j)!r} leaves its training range, {low[j]:.4g} to {high[j]:.4g}, "
+                    f"Column {names[j]!r} leaves its training range, {span}, "
                     f"by up to {float(f'{widths_out.max():.2g}'):g} times that range. Check its "
                     "units, and look for codes that mean a missing value."
                 )

@@ -1,8 +1,7 @@
 """Least squares from one triangular factor.
 
-Read the modules in this order: ``qr`` builds the factor, ``svd`` solves from it, and ``lstsq``
-joins the two. ``gram`` is the short cut to the factor. ``ridge`` adds the intercept and the
-leverages, and ``validation`` scores each ridge.
+``qr`` builds the factor, and ``gram`` is the short cut to it. ``lstsq`` and ``ridge`` hand it to
+``elmbook.method``, or solve from it by back-substitution where that gives the same answer.
 """
 
 from .lstsq import LeastSquares, least_squares, sweep_widths

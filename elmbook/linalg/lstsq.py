@@ -7,17 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._support.checks import (
-    RankWarning,
-    check_cutoff,
-    check_number,
-    check_same_length,
-    check_table,
-    single_precision_note,
-)
+from .._support import checks
 from .._support.threads import single_threaded_blas
-from .qr import invert_triangle, triangle_of
-from .svd import Spectrum, relative_cutoff
+from ..method import decompose, solve
+from .qr import invert_triangle, relative_cutoff, triangle_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,10 +40,10 @@ def least_squares(
         Singular values at most ``cutoff`` times the largest count as zero. None means
         max(n, m) times the machine epsilon.
     """
-    check_number("alpha", alpha, at_least=0)
+    checks.check_number("alpha", alpha, at_least=0)
     R, Z, shape, outputs = _shrink(H, T, cutoff, alpha)
-    spectrum = Spectrum.of(R, Z, relative_cutoff(cutoff, shape))
-    return LeastSquares(spectrum.solve(alpha).reshape(-1, *outputs), len(spectrum.sigma))
+    spectrum = decompose(R, Z, relative_cutoff(cutoff, shape))
+    return LeastSquares(solve(spectrum, alpha).reshape(-1, *outputs), len(spectrum.sigma))
 
 
 def sweep_widths(
@@ -64,7 +57,7 @@ def sweep_widths(
     R, Z, (n, m), outputs = _shrink(H, T, cutoff)
     widths = list(widths)
     for k in widths:
-        check_number("each of widths", k, at_least=1, below=m + 1, whole=True)
+        checks.check_number("each of widths", k, at_least=1, below=m + 1, whole=True)
     with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
         square = R[: min(n, m), : min(n, m)]
         inverse = invert_triangle(square)
@@ -77,8 +70,8 @@ def sweep_widths(
             if k <= n and bounds[k - 1] * limit < 1:
                 coef, rank = inverse[:k, :k] @ Z[:k], k
             else:
-                spectrum = Spectrum.of(R[:k, :k], Z[:k], limit)
-                coef, rank = spectrum.solve(), len(spectrum.sigma)
+                spectrum = decompose(R[:k, :k], Z[:k], limit)
+                coef, rank = solve(spectrum), len(spectrum.sigma)
             solutions.append(LeastSquares(coef.reshape(-1, *outputs), rank))
     return solutions
 
@@ -87,13 +80,13 @@ def _shrink(
     H: ArrayLike, T: ArrayLike, cutoff: float | None, alpha: float = 0
 ) -> tuple[np.ndarray, np.ndarray, tuple[int, ...], tuple[int, ...]]:
     """Check the problem, and return QᵀH, QᵀT, the shape of H and that of one row of T."""
-    check_cutoff(cutoff)
-    H, T = check_table(H, "H"), check_table(T, "T", vector_ok=True)
-    check_same_length(H=H, T=T)
+    checks.check_cutoff(cutoff)
+    H, T = checks.check_table(H, "H"), checks.check_table(T, "T", vector_ok=True)
+    checks.check_same_length(H=H, T=T)
     m = H.shape[1]
     R = triangle_of(H, T, k=m)
     if H.dtype == np.float32 and (sigma := np.linalg.svdvals(R[:, :m]))[0] > 0:
         smallest = max(relative_cutoff(cutoff, H.shape), alpha**0.5 / sigma[0])
-        if note := single_precision_note(sigma, smallest):
-            warnings.warn(" ".join(note), RankWarning, stacklevel=3)
+        if note := checks.single_precision_note(sigma, smallest):
+            warnings.warn(note, checks.RankWarning, stacklevel=3)
     return R[:, :m], R[:, m:], H.shape, T.shape[1:]

@@ -15,6 +15,11 @@ from .lapack import call
 EPS = float(np.finfo(float).eps)
 
 
+def relative_cutoff(cutoff: float | None, shape: tuple[int, ...]) -> float:
+    """Singular values at most this share of the largest count as zero."""
+    return max(shape) * EPS if cutoff is None else cutoff
+
+
 def triangle(
     top: np.ndarray | None, bottom: np.ndarray, k: int, tapering: int = 0
 ) -> np.ndarray:
@@ -117,11 +122,9 @@ class Factor:
     @property
     def effective_rows(self) -> float:
         """The number of equal rows whose mean would be as sure as that of these weighted ones."""
-        return (
-            round(self.weight**2 / self.squared_weight, 6)
-            if self.squared_weight
-            else self.n_rows
-        )
+        if not self.squared_weight:
+            return self.n_rows
+        return round(self.weight**2 / self.squared_weight, 6)
 
     @property
     def means(self) -> tuple[np.ndarray, np.ndarray]:
@@ -134,16 +137,17 @@ class Factor:
         variances = np.einsum("ij,ij->j", self.R[1:, 1:], self.R[1:, 1:]) / self.weight
         return variances[: self.n_columns], variances[self.n_columns :]
 
-    def yardsticks(self, pooled: bool) -> np.ndarray:
+    def error_scales(self, pooled: bool) -> np.ndarray:
         """Return each target's variance, or their mean. A constant is measured by its size."""
         variances, sizes = self.variances[1], self.means[1] ** 2
         if pooled:
             variances, sizes = (np.full_like(each, each.mean()) for each in (variances, sizes))
         return np.where(variances > 1e-28 * sizes, variances, np.where(sizes > 0, sizes, 1))
 
-    def full_rank_at(self, cutoff: float) -> bool:
-        """Say whether a bound on the condition number shows that the cutoff drops nothing."""
-        return cutoff * norm(self.H) * self.inverse_norm < 1
+    def centring(self, intercept: bool) -> tuple[np.ndarray, np.ndarray, float]:
+        """Return the means that an intercept takes from H and T, and the leverage that it adds."""
+        h_mean, t_mean = self.means
+        return intercept * h_mean, intercept * t_mean, intercept / self.weight
 
     @cached_property
     def inverse_norm(self) -> float:

@@ -1,104 +1,68 @@
-"""Ridge solutions from a factor: by SVD for many ridges, or by back-substitution for one."""
+"""The ridge path of a factor: by SVD for many ridges, or by back-substitution for one."""
 
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from .._support.threads import single_threaded_blas
+from ..method import RidgePath, decompose, ridge_grid, ridge_path
 from .gram import gram_spectrum
 from .lapack import call
-from .qr import Factor, invert_triangle, norm, triangle
-from .svd import Spectrum
+from .qr import Factor, invert_triangle, norm, relative_cutoff, triangle
 
 
-@dataclass(frozen=True, eq=False)
-class RidgePath:
-    """The solutions for several ridges, in a basis that they share.
+class Solver(NamedTuple):
+    intercept: bool
+    cutoff: float | None
 
-    A row h has the coordinates z = (h − h_mean)·basis. Under ridge number a, its prediction is
-    t_mean + (z ∘ filters[a])·loads, and its leverage is base + z²·gains[a].
-    """
+    def cutoff_for(self, factor: Factor) -> float:
+        return relative_cutoff(self.cutoff, (factor.n_rows, factor.n_columns))
 
-    alphas: np.ndarray
-    basis: np.ndarray  # m × r
-    loads: np.ndarray  # r × t
-    filters: np.ndarray  # a row for each ridge
-    gains: np.ndarray  # a row for each ridge
-    rss: np.ndarray  # the residual sum of squares, for each ridge and target
-    dof: np.ndarray  # the sum of the training leverages for each ridge
-    h_mean: np.ndarray  # these three are zero without an intercept
-    t_mean: np.ndarray
-    base: float
-    triangular: bool = False  # whether the basis is
+    def drops_nothing(self, factor: Factor) -> bool:
+        """Say whether a bound on the condition number proves the cutoff idle."""
+        tall = factor.n_rows > factor.n_columns + 1
+        return tall and self.cutoff_for(factor) * norm(factor.H) * factor.inverse_norm < 1
 
-    def coordinates(self, centred: np.ndarray) -> np.ndarray:
-        """Return z for each of some centred rows, which may be overwritten."""
-        if not self.triangular or not centred.size:
-            return centred @ self.basis
-        centred, (n, m) = np.asfortranarray(centred, float), centred.shape  # half the work
-        call("dtrmm", b"R", b"U", b"N", b"N", n, m, 1.0, self.basis, m, centred, n)
-        return centred
+    def path(self, factor: Factor, alpha: float | str) -> RidgePath:
+        """Solve for a given ridge, or for the whole grid if it is yet to be chosen."""
+        if not np.isfinite(factor.R).all():
+            raise ValueError(
+                "The hidden matrix overflowed. Scale X and y down, or lower `scale`."
+            )
+        if isinstance(alpha, str):
+            return self.by_svd(factor)
+        if self.drops_nothing(factor):
+            return self.by_substitution(factor, alpha)
+        return self.by_svd(factor, np.array([alpha], float))
 
-    def only(self, chosen: list[int] | np.ndarray) -> "RidgePath":
-        per_ridge = ("alphas", "filters", "gains", "rss", "dof")
-        return replace(self, **{name: getattr(self, name)[chosen] for name in per_ridge})
+    def by_svd(self, factor: Factor, alphas: np.ndarray | None = None) -> RidgePath:
+        top = int(self.intercept)  # the first row of R holds the means
+        H, T, removed = factor.H[top:], factor.T[top:], norm(factor.H[:top])
+        quick = self.intercept and self.drops_nothing(factor) and gram_spectrum(factor)
+        spectrum = quick or decompose(H, T, self.cutoff_for(factor), removed)
+        alphas = ridge_grid(spectrum.sigma) if alphas is None else alphas
+        return ridge_path(spectrum, alphas, *factor.centring(self.intercept))
 
-    def coefficients(self) -> tuple[np.ndarray, np.ndarray]:
-        """Return β (m × t) and the intercepts, for the first ridge."""
-        beta = self.basis @ (self.filters[0][:, None] * self.loads)
-        return beta, self.t_mean - self.h_mean @ beta
-
-    def leverage(self, H: np.ndarray) -> np.ndarray:
-        """Return h(HᵀH + αI)†hᵀ for each row, for the first ridge."""
-        centred = H - self.h_mean
-        Z = centred @ self.basis
-        leverage = self.base + Z**2 @ self.gains[0]
-        if self.alphas[0] > 0 and Z.shape[1] < H.shape[1]:
-            # In the directions that no training row took, HᵀH + αI is just α.
-            leverage += ((centred - Z @ self.basis.T) ** 2).sum(axis=1) / self.alphas[0]
-        return leverage
-
-
-def spectrum_of(factor: Factor, intercept: bool, cutoff: float) -> Spectrum:
-    if not intercept:
-        return Spectrum.of(factor.H, factor.T, cutoff)
-    quick = gram_spectrum(factor, cutoff)
-    return quick or Spectrum.of(factor.H[1:], factor.T[1:], cutoff, norm(factor.H[:1]))
+    def by_substitution(self, factor: Factor, alpha: float) -> RidgePath:
+        m, alphas, top = factor.n_columns, np.array([alpha], float), int(self.intercept)
+        # A ridge is m more rows, √α·I, with targets of zero. With no intercept, the means return.
+        extra = np.zeros((1 + m, factor.R.shape[1] - 1), order="F")
+        extra[0] = 0 if self.intercept else factor.R[0, 1:]
+        np.fill_diagonal(extra[1:], np.sqrt(alphas))
+        with single_threaded_blas():
+            extra = extra if alpha else extra[:1]
+            R = triangle(factor.R[1 : 1 + m, 1:], extra, m, tapering=len(extra) - 1)
+            basis, loads = np.asarray(invert_triangle(R[:m, :m])), R[:m, m:].copy()
+            residual = (factor.H @ (basis @ loads) - factor.T)[top:]
+        rss, dof = (residual**2).sum(axis=0)[None], top + m - alphas * norm(basis) ** 2
+        ones, centring = np.ones((1, m)), factor.centring(self.intercept)
+        return RidgePath(alphas, basis, loads, ones, ones, rss, dof, *centring, triangular=True)
 
 
-def spectral_path(
-    factor: Factor, intercept: bool, spectrum: Spectrum, alphas: np.ndarray
-) -> RidgePath:
-    filters = spectrum.filters(alphas[:, None])
-    gains = filters / spectrum.sigma
-    rss = spectrum.leftover + (alphas[:, None] * gains) ** 2 @ spectrum.loads**2
-    dof = intercept + filters @ spectrum.sigma
-    centring = _centring(factor, intercept)
-    return RidgePath(alphas, spectrum.V, spectrum.loads, filters, gains, rss, dof, *centring)
-
-
-def single_ridge(factor: Factor, intercept: bool, cutoff: float, alpha: float) -> RidgePath:
-    """Solve for one ridge. Where the cutoff provably drops nothing, no SVD is needed."""
-    if factor.n_rows <= factor.n_columns + 1 or not factor.full_rank_at(cutoff):
-        spectrum = spectrum_of(factor, intercept, cutoff)
-        return spectral_path(factor, intercept, spectrum, np.array([alpha]))
-    m = factor.n_columns
-    # A ridge is m more rows, √α·I, with targets of zero. With no intercept, the means return.
-    extra = np.zeros((1 + m, factor.R.shape[1] - 1), order="F")
-    extra[0] = 0 if intercept else factor.R[0, 1:]
-    np.fill_diagonal(extra[1:], np.sqrt(alpha))
-    with single_threaded_blas():
-        extra = extra if alpha else extra[:1]
-        R = triangle(factor.R[1 : 1 + m, 1:], extra, m, tapering=len(extra) - 1)
-        basis, loads = np.asarray(invert_triangle(R[:m, :m])), R[:m, m:].copy()
-        residual = (factor.H @ (basis @ loads) - factor.T)[int(intercept) :]
-    rss, dof = (residual**2).sum(axis=0)[None], intercept + m - alpha * norm(basis) ** 2
-    ones, centring = np.ones((1, m)), _centring(factor, intercept)
-    return RidgePath(
-        np.array([alpha]), basis, loads, ones, ones, rss, np.array([dof]), *centring, True
-    )
-
-
-def _centring(factor: Factor, intercept: bool) -> tuple[np.ndarray, np.ndarray, float]:
-    h_mean, t_mean = factor.means
-    return intercept * h_mean, intercept * t_mean, intercept / factor.weight
+def coordinates(path: RidgePath, centred: np.ndarray) -> np.ndarray:
+    """Return z for each of some centred rows, which may be overwritten."""
+    if not path.triangular or not centred.size:
+        return centred @ path.basis
+    centred, (n, m) = np.asfortranarray(centred, float), centred.shape  # half the work
+    call("dtrmm", b"R", b"U", b"N", b"N", n, m, 1.0, path.basis, m, centred, n)
+    return centred
