@@ -1,23 +1,31 @@
+ifeq ($(OS),Windows_NT)
+PYTHON ?= python
+BIN := .venv/Scripts
+else
 PYTHON ?= python3
 BIN := .venv/bin
+endif
 export PATH := $(CURDIR)/$(BIN):$(PATH)
 
-# Where the notebooks of one run share the experiments' results. Each run starts with none.
-RESULTS := $(CURDIR)/_build/results
 RENDER := $(BIN)/jupyter-book build . --all -W -n --keep-going
+# SOLUTIONS=no gives the edition for a class.
+export SOLUTIONS
 
-.PHONY: book pdf test lab refresh bench no-results
-book test: export ELMBOOK_RESULTS := $(RESULTS)
+.PHONY: book pdf test lab refresh bench
 
-book: .venv/ready no-results
+book: .venv/ready
 	$(RENDER)
 	@echo "Open file://$(CURDIR)/_build/html/index.html"
 
+pdf: export BOOK_PDF := 1
 pdf: book
 	$(BIN)/python tools/pdf.py
 
-# The build comes first, so that each experiment is run once. Then each core takes a file at a time.
-test: .venv/ready no-results
+# The build starts cold, and leaves the experiments' results for the tests. Then each core takes a file at a time.
+test: override SOLUTIONS := yes
+test: export ELMBOOK_RESULTS := $(CURDIR)/_build/cache/results
+test: .venv/ready
+	rm -rf _build/cache
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -25,16 +33,13 @@ test: .venv/ready no-results
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 lab: .venv/ready
-	$(BIN)/jupyter lab book/index.ipynb
+	$(BIN)/jupyter lab --config tools/jupyter_server_config.py book/index.ipynb
 
 refresh: .venv/ready
 	$(BIN)/python tools/refresh.py $(NOTEBOOKS)
 
 bench: .venv/peers
 	$(BIN)/python tests/benchmarks/run.py
-
-no-results:
-	@rm -rf "$(RESULTS)"
 
 .venv/ready: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elmbook needs Python 3.11 or later, but $(PYTHON) is %d.%d. Try: make PYTHON=python3.11" % sys.version_info[:2])'

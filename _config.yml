@@ -3,12 +3,12 @@ author: The elmbook authors
 copyright: "2026"
 only_build_toc_files: true
 exclude_patterns:
-  [.venv, _build, .pytest_cache, .mypy_cache, .ruff_cache, "**.ipynb_checkpoints", elmbook, tests]
+  [.venv, .binder, .github, _build, .pytest_cache, .mypy_cache, .ruff_cache, "**.ipynb_checkpoints", elmbook, tests]
 
-# tools/book_build.py runs the notebooks, one to a core.
+# tools/book_build.py runs the notebooks through jupyter-cache, one to a core.
 execute:
   execute_notebooks: "off"
-  stderr_output: error
+  stderr_output: show # it has refused the warnings that nobody meant
 
 parse:
   myst_enable_extensions: [colon_fence, dollarmath]
@@ -21,9 +21,12 @@ sphinx:
     - sphinx_proof
     - sphinx_exercise
     - sphinx-mathjax-offline
+    - sphinx.ext.githubpages
   local_extensions:
     book_build: tools
+  recursive_update: true
   config:
+    html_copy_source: false # the sources hold the solutions
     nb_merge_streams: true
     nb_code_prompt_show: "Show the code"
     nb_code_prompt_hide: "Hide the code"
@@ -32,5 +35,5 @@ sphinx:
     html_css_files: [book.css]
     html_js_files: [book.js]
     html_theme_options:
-      use_download_button: true
+      use_download_button: false # book_build.py adds its own
       navigation_with_keys: false # the arrow keys belong to the sliders

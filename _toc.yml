@@ -37,3 +37,4 @@ parts:
       - file: book/api
       - file: book/notation
       - file: book/bibliography
+      - file: book/contributing

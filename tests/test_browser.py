@@ -1,5 +1,6 @@
 """The rendered book and JupyterLab, in a real browser."""
 
+import json
 import os
 import re
 import secrets
@@ -7,12 +8,16 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import time
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 from urllib.request import url2pathname
 
 import pytest
+from chapters import NOTEBOOKS, NUMBERS, is_ours, read
 from pdf import NO_BROWSER, chromium, print_book
 from playwright.sync_api import expect, sync_playwright
 
@@ -20,8 +25,12 @@ pytestmark = pytest.mark.browser
 
 ROOT = Path(__file__).parents[1]
 HTML = ROOT / "_build/html/book"
-PAGES = sorted(p.stem for p in (ROOT / "book").iterdir() if p.suffix in (".ipynb", ".md"))
-WITHOUT_EXPLORER = {"api", "bibliography", "notation", "scorecard", "terms"}
+REFERENCE = ["api", "bibliography", "contributing", "notation", "terms"]
+PAGES = sorted([*REFERENCE, *(path.stem for path in NOTEBOOKS if is_ours(read(path)))])
+WITHOUT_EXPLORER = {*REFERENCE, "scorecard"}
+
+
+BOUNDS, CONTINUITY = (NUMBERS[ROOT / f"book/{name}.ipynb"] for name in ("bounds", "continuity"))
 
 
 def unavailable(reason):
@@ -96,8 +105,9 @@ def check_explorer(page, explorer):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_rendered_page(page, name):
-    failed = []
+    failed, errors = [], []
     page.on("requestfailed", lambda request: failed.append(request.url))
+    page.on("pageerror", lambda error: errors.append(error))
     visit(page, address(name))
     assert (HTML / f"{name}.html").stat().st_size < 2_000_000
 
@@ -107,21 +117,15 @@ def test_rendered_page(page, name):
     assert not any(raw in prose for raw in ("$", ":::", "{prf:", "]("))
     for link in links(page):
         anchor = unquote(urlparse(link).fragment)
-        assert f'id="{anchor}"' * bool(anchor) in local_path(link).read_text(
-            encoding="utf-8"
-        ), link
+        assert f'id="{anchor}"'.encode() * bool(anchor) in local_path(link).read_bytes(), link
     assert page.evaluate("[...document.images].every(img => img.naturalWidth > 0 && img.alt)")
-    if (source := ROOT / f"book/{name}.ipynb").exists():
-        download = page.locator("a.btn-download-source-button[href$='.ipynb']").evaluate(
-            "a => a.href"
-        )
-        assert local_path(download).read_bytes() == source.read_bytes()
-        # Jupyter numbers the statements as the site does.
+    if (source := HTML.parent / f"notebooks/{name}.ipynb").exists():
+        # The notebook numbers the statements as the site does.
         titles = " ".join(
             page.locator("article .admonition-title .caption-number").all_inner_texts()
         )
         assert re.findall(r"\d+\.\d+", titles) == re.findall(
-            r":enumerator: ([\d.]+)", source.read_text("utf-8")
+            r'"\*\*[A-Z]\w+ (\d+\.\d+)', source.read_text("utf-8")
         )
 
     explorers = page.locator(".elm-explorer").all()
@@ -131,17 +135,22 @@ def test_rendered_page(page, name):
     for explorer in explorers:
         check_explorer(page, explorer)
 
-    page.set_viewport_size({"width": 390, "height": 700})
-    for count, bar in enumerate(page.locator("details.elm-fold > summary").all(), start=1):
-        bar.click()  # in its middle
-        assert page.locator("details.elm-fold[open]").count() == count
-    page.wait_for_function("document.documentElement.scrollWidth <= 390", timeout=3000)
+    page.set_viewport_size({"width": 360, "height": 700})
+    closed = page.locator("details.elm-fold:not([open]) > summary")
+    for count in reversed(range(closed.count())):
+        closed.first.click()  # in its middle
+        assert closed.count() == count
+    page.wait_for_function("document.documentElement.scrollWidth <= 360", timeout=3000)
+    assert page.evaluate(CUT_TABLES) == []
     page.wait_for_function(f"!({CUT_FORMULAS}).length", timeout=3000)
-    assert page.outside == []
+    assert page.outside == errors == []
     # From disk, the theme's early fetch of its fonts is refused, and its style sheet's succeeds.
     assert [url for url in failed if not local_path(url).is_file()] == []
 
 
+CUT_TABLES = """[...document.querySelectorAll('article table.table')]
+    .filter(table => table.scrollWidth > table.clientWidth + 1)
+    .map(table => table.innerText.slice(0, 40))"""
 CUT_FORMULAS = """[...document.querySelectorAll('article mjx-math')].filter(math => {
     const box = math.closest('div.math, p, li, td');
     return box && math.getBoundingClientRect().width > box.getBoundingClientRect().width + 1;
@@ -193,13 +202,62 @@ def test_the_phones_drawer_closes_on_a_choice(page):
     expect(page.locator("#two-regimes h2")).to_be_in_viewport()
 
 
+@pytest.fixture(params=["disk", "server"])
+def site(request):
+    """The site's root: on disk, or under a sub-path of a local server."""
+    if request.param == "disk":
+        yield address("index").removesuffix("/book/index.html")
+        return
+    handler = partial(SimpleHTTPRequestHandler, directory=ROOT / "_build")
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/html"
+        server.shutdown()
+
+
+def test_a_search_for_a_statement_lands_on_it(page, site):
+    for query, anchor in (
+        ("Proposition 5", "#thm-blow-up"),
+        (f"theorem {BOUNDS}.3", "#thm-blow-up"),
+        (f"Exercise {CONTINUITY}.2", "div.exercise >> nth=1"),
+    ):
+        page.goto(f"{site}/search.html?q={query}")
+        page.locator("ul.search li a").first.click()
+        page.wait_for_function("document.documentElement.dataset.typeset")
+        expect(page.locator(anchor)).to_be_in_viewport()
+    if site.startswith("http"):  # from disk there are no snippets
+        page.goto(f"{site}/search.html?q=pseudoinverse")
+        expect(page.locator("ul.search p.context").nth(5)).to_be_visible()
+        assert "\\" not in page.locator("ul.search").inner_text() and page.outside == []
+
+
+def test_reload_and_back_keep_the_readers_place(page, site):
+    visit(page, f"{site}/book/bounds.html#two-regimes")
+    page.evaluate("scrollBy(0, 1500)")
+    place = page.evaluate("scrollY")
+    for leave_and_return in (page.reload, lambda: page.goto(f"{site}/book/api.html") and page.go_back()):
+        leave_and_return()
+        page.wait_for_function("document.documentElement.dataset.typeset")
+        assert abs(page.evaluate("scrollY") - place) < 20
+
+
+def test_download_saves_a_notebook_whose_links_work(page, site):
+    visit(page, f"{site}/book/bounds.html")
+    with page.expect_download() as waiting:
+        page.locator("a.btn-download-notebook").click()
+    text = waiting.value.path().read_text(encoding="utf-8")
+    assert waiting.value.suggested_filename == "bounds.ipynb" and json.loads(text)["cells"]
+    links = re.findall(r"\]\((.*?)\)", text)
+    assert len(links) > 5 and all("://" in link for link in links) and '\\"..\\"' not in text
+
+
 def test_a_printed_chapter_is_light_and_whole(page):
     page.emulate_media(color_scheme="dark")
     visit(page, address("bounds"))
     page.emulate_media(media="print")
     page.evaluate("dispatchEvent(new Event('beforeprint'))")
     expect(page.locator("html")).to_have_attribute("data-theme", "light")
-    expect(page.locator("h1:visible")).to_contain_text("4.")
+    expect(page.locator("h1:visible")).to_contain_text(f"{BOUNDS}.")
     text = page.locator("article").inner_text()
     assert "Show the code" not in text and "The norm grows about a millionfold" in text
 
@@ -223,6 +281,7 @@ def lab(browser, tmp_path):
         f"--IdentityProvider.token={token}",
         "--LabApp.expose_app_in_browser=True",
         "--LabApp.news_url=None",
+        f"--config={ROOT / 'tools/jupyter_server_config.py'}",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
@@ -239,15 +298,19 @@ def lab(browser, tmp_path):
         server.terminate()
 
 
-def test_a_chapter_in_jupyterlab(lab, page):
+def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     page.goto(lab)
     ready = (
         "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
     )
     page.wait_for_function(ready, timeout=90_000)
     expect(page.get_by_text("run this cell to get its slider")).to_be_visible()
+    result = page.get_by_text("Show its result")
+    place = next(i for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells) if "answer(" in c.source)
+    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({place})")
+    expect(result).to_be_visible()
+    expect(page.get_by_text("the entry is 9.9e5")).to_be_hidden()
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
-    result = page.get_by_text("Its result")
     expect(result).to_be_visible(timeout=90_000)
     expect(page.get_by_text("the entry is 9.9e5")).to_be_hidden()
     expect(page.locator("p", has_text="It jumps where")).to_be_hidden()
@@ -267,6 +330,11 @@ def test_a_chapter_in_jupyterlab(lab, page):
     page.locator(".noUi-handle").press("ArrowRight")
     expect(picture).not_to_have_attribute("src", before, timeout=30_000)
     assert picture.evaluate("img => img.decode().then(() => img.naturalWidth)") > 0
+
+    page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    saved = (tmp_path / "continuity.ipynb").read_text(encoding="utf-8")
+    assert "data:image/webp" in saved or "<table" in saved
+    assert "widget-view" not in saved  # which would reopen as an error
 
     page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(17)")
     page.get_by_role("link", name="the bound for an unchanged rank").click()

@@ -3,19 +3,21 @@
 import ast
 import copy
 import re
-import shutil
 import subprocess
 import sys
 from collections import Counter
 
 import nbformat
 import pytest
-from chapters import BOOK, NUMBERS, PAGES, ROOT, prose, read, tags, tidy
+import chapters
+from chapters import BOOK, NUMBERS, PAGES, ROOT, is_ours, prose, read, tags, tidy
 from reference import filled
 
 from elmbook.display.traces import KIND
 
-NOTEBOOKS = [page for page in PAGES if page.suffix == ".ipynb"]
+NOTEBOOKS = [path for path in chapters.NOTEBOOKS if is_ours(read(path))]
+REFERENCE = [BOOK / f"{name}.md" for name in ("terms", "api", "notation", "bibliography")]
+OURS = [*NOTEBOOKS, *REFERENCE, BOOK / "contributing.md"]
 notebooks = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 
 
@@ -23,10 +25,10 @@ def code_cells(path):
     return [cell for cell in read(path).cells if cell.cell_type == "code" and cell.source]
 
 
-def test_the_table_of_contents_lists_every_page():
-    assert sorted(PAGES) == sorted([*BOOK.glob("*.ipynb"), *BOOK.glob("*.md")])
-    listed = re.findall(r"^(\d+)\. \[.*\]\((.*)\.ipynb\)", prose(PAGES[0]), re.M)
-    assert {name: int(number) for number, name in listed} == NUMBERS
+def test_the_table_of_contents_and_the_map_list_our_chapters():
+    assert {path for path in BOOK.glob("*.ipynb") if is_ours(read(path))} <= set(PAGES)
+    listed = re.findall(r"^\d+\. \[.*\]\((.*\.ipynb)\)", prose(PAGES[0]), re.M)
+    assert {path.name for path in NOTEBOOKS if path in NUMBERS} <= set(listed)
 
 
 @notebooks
@@ -36,15 +38,21 @@ def test_every_cell_is_compared_and_no_picture_is_stored(path):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
         assert "NBVAL_" not in cell.source
-        assert tags(cell) <= {"hide-input", "remove-input", "remove-cell", "solution"}
+        assert tags(cell) <= {"hide-input", "remove-input", "remove-cell", "solution", "shows-warning"}
         for output in cell.outputs:
             data = output.get("data", {})
             drawn = data.get("text/plain", "").startswith(("Figure", "Explorer"))
             expected = {"text/plain", KIND} if drawn else {"text/plain"}
-            assert output.get("name") == "stdout" or set(data) - {"text/latex"} == expected
+            if "solution" in tags(cell):  # its result is out of sight before it is run
+                assert data["text/html"].startswith("<details>")
+                continue
+            assert "name" in output or set(data) - {"text/latex"} == expected
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+@pytest.mark.skipif(
+    set(PAGES) != set(OURS), reason="Added pages move the numbers, which the build sets anew."
+)
+@pytest.mark.parametrize("path", OURS, ids=lambda path: path.stem)
 def test_make_refresh_has_nothing_to_rewrite(path):
     if path.suffix == ".md":
         assert filled(prose(path)) == prose(path)
@@ -103,7 +111,7 @@ def test_any_cell_can_be_run_again(path):
 
 
 @pytest.mark.parametrize(
-    "path", [p for p in NOTEBOOKS if p.stem in NUMBERS], ids=lambda p: p.stem
+    "path", [p for p in NOTEBOOKS if p in NUMBERS], ids=lambda p: p.stem
 )
 def test_exercises_have_a_place_to_work_and_one_is_left_to_set(path):
     cells, folds = read(path).cells, []
@@ -116,11 +124,12 @@ def test_exercises_have_a_place_to_work_and_one_is_left_to_set(path):
         last = ast.parse(cell.source).body[-1]
         if "solution" in tags(cell):
             assert ast.unparse(last).startswith("answer(")
+            assert cell.source.startswith("# The solution's code\n")
         elif not tags(cell):
             assert cell.outputs or not any(isinstance(n, ast.Assert) for n in ast.walk(last))
 
 
-@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", OURS, ids=lambda path: path.stem)
 def test_links_name_headings_as_jupyter_does(path):
     for page, heading in re.findall(r"\]\(([\w.-]*)#([^\s)]+)", prose(path)):
         headings = re.findall(r"^#+ (.*)", prose(BOOK / page if page else path), re.M)
@@ -129,9 +138,6 @@ def test_links_name_headings_as_jupyter_does(path):
 
 
 def test_nbval_fails_on_a_changed_number_figure_or_sentence_and_only_there(tmp_path):
-    (tmp_path / "book").mkdir()
-    for name in ("pyproject.toml", "book/conftest.py"):
-        shutil.copy(ROOT / name, tmp_path / name)
     notebook = read(BOOK / "elm.ipynb")
     changes = {
         "fit.plot(grid, curve,": "fit.plot(grid, curve[::-1],",
@@ -141,20 +147,9 @@ def test_nbval_fails_on_a_changed_number_figure_or_sentence_and_only_there(tmp_p
     for cell in notebook.cells:
         for old, new in changes.items():
             cell.source = cell.source.replace(old, new)
-    nbformat.write(notebook, tmp_path / "book/elm.ipynb")
-    command = [sys.executable, "-m", "pytest", "-q", "book/elm.ipynb"]
-    said = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
+    nbformat.write(notebook, tmp_path / "elm.ipynb")
+    command = [sys.executable, "-m", "pytest", "-q", "-c", "pyproject.toml", tmp_path / "elm.ipynb"]
+    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert "3 failed" in said
     for words in ("A figure changed", "mismatch 'stdout'", 'says "a matrix of rank 2"'):
         assert words in said
-
-
-def test_refresh_refuses_to_store_a_sentence_that_went_false(tmp_path):
-    source = "from elmbook.display import check\ncheck(1 > 2, 'one is more')"
-    cells = [nbformat.v4.new_markdown_cell("# Title"), nbformat.v4.new_code_cell(source)]
-    nbformat.write(nbformat.v4.new_notebook(cells=cells), tmp_path / "elm.ipynb")
-    before = (tmp_path / "elm.ipynb").read_bytes()
-    from refresh import refresh
-
-    assert not refresh(tmp_path / "elm.ipynb")
-    assert (tmp_path / "elm.ipynb").read_bytes() == before

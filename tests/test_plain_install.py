@@ -1,19 +1,18 @@
 """What is visible on a page runs as a script, with nothing but the wheel and what it asks for."""
 
-import re
 import subprocess
 import sys
 
 import pytest
 from chapters import BOOK, ROOT, read, tags
+from installing import venv_python, write_pins
 
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plain")
-    pins = re.findall(r"^[\w-]+==\S+", (ROOT / "requirements.txt").read_text(), re.M)
-    (folder / "pins.txt").write_text("\n".join(pins))
-    pip, program = [sys.executable, "-m", "pip", "-q"], folder / "venv/bin/python"
+    write_pins(folder / "pins.txt")
+    pip, program = [sys.executable, "-m", "pip", "-q"], venv_python(folder / "venv")
     subprocess.run([*pip, "wheel", "--no-deps", "-w", folder, ROOT], check=True)
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "venv"], check=True)
     install = ["--python", program, "install", "--no-compile", "-c", folder / "pins.txt"]
@@ -35,8 +34,13 @@ def test_the_visible_cells_print_what_the_page_shows(python, name, tmp_path, mon
         [python, "-X", "utf8", "script.py"], cwd=tmp_path, capture_output=True, encoding="utf-8"
     )
     assert (run.returncode, run.stderr) == (0, "")
-    shown = "".join(output.get("text", "") for cell in cells for output in cell.outputs)
-    assert shown and run.stdout == shown
+    outputs = (output for cell in cells for output in cell.outputs)
+    texts = [
+        output.get("text") or output.data["text/plain"] + "\n"
+        for output in outputs
+        if not output.get("data", {}).get("text/plain", "").startswith("The package's code")
+    ]
+    assert texts and run.stdout == "".join(texts)
 
 
 def test_the_readmes_example_runs(python, tmp_path):

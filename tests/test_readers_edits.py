@@ -5,13 +5,13 @@ from copy import deepcopy
 import numpy as np
 import pandas as pd
 import pytest
-from chapters import BOOK, complaints, execute, read, tags
+from chapters import BOOK, complaints, read, tags
+from nbclient import NotebookClient
+from nbformat.v4 import new_code_cell
 
 DIABETES = "from sklearn.datasets import load_diabetes\nX, y = load_diabetes(return_X_y=True)"
 WINE = "from sklearn.datasets import load_wine\nX, y = load_wine(return_X_y=True)"
-OWN_FILE = (
-    '# For your own file: data, target = pd.read_csv("mine.csv"), "the column to predict"'
-)
+OWN_FILE = '# For your own file: data, target = read("mine.csv"), "the column to predict"'
 
 # For each chapter: the edits, and words that its output must then hold.
 EDITS = {
@@ -54,8 +54,12 @@ EDITS = {
         {"steps=1200": "steps=900", "n=60, visits=8": "n=30, visits=2", "(15)": "(2)"},
         "from a later stretch",
     ),
-    "your-data": ({OWN_FILE: 'data, target = pd.read_csv(CSV), "kind"'}, "ELMClassifier"),
+    "your-data": ({OWN_FILE: 'data, target = read(CSV), "kind"'}, "ELMClassifier"),
 }
+
+
+def execute(notebook, **options):
+    NotebookClient(notebook, timeout=900, coalesce_streams=True, **options).execute(cwd=BOOK)
 
 
 def text(cell):
@@ -97,3 +101,63 @@ def test_a_chapter_survives_its_reader(name, csv):
     notes = "".join(complaints(notebook)).splitlines()
     assert notes and all(note.startswith("Note: this run differs") for note in notes), notes
     assert list(map(text, notebook.cells[-2:])) == list(map(text, visible[:2]))
+
+
+def test_a_solution_that_fails_does_not_show_its_code():
+    notebook = read(BOOK / "elm.ipynb")
+    place = next(i for i, cell in enumerate(notebook.cells) if "solution" in tags(cell))
+    notebook.cells[place:] = [
+        new_code_cell("least_squares = None"),
+        notebook.cells[place],
+        new_code_cell("mine = 1 / 0"),
+    ]
+    execute(notebook, allow_errors=True)
+    solution, mine = ("".join(cell.outputs[0].traceback) for cell in notebook.cells[-2:])
+    assert "TypeError" in solution and "old" not in solution and "mine" in mine
+
+
+@pytest.fixture
+def own_table(tmp_path):
+    """Run the visible cells of the chapter on one's own data, on a file, as far as the fit."""
+
+    def run(content, target="price"):
+        (tmp_path / "mine.csv").write_bytes(content)
+        names, cells = {}, read(BOOK / "your-data.ipynb").cells
+        line = f"data, target = read({str(tmp_path / 'mine.csv')!r}), {target!r}"
+        for cell in (cell for cell in cells if cell.cell_type == "code" and not tags(cell)):
+            exec(cell.source.replace(OWN_FILE, line), names)
+            if "score" in names:
+                return names
+
+    return run
+
+
+@pytest.fixture
+def sales(rng):
+    size, age = rng.normal(size=(2, 200)).round(3)
+    kind = rng.choice(["flat", "house"], 200)
+    return pd.DataFrame({"kind": kind, "age": age, "size": size, "price": 3 * size + age})
+
+
+@pytest.mark.parametrize(
+    "saved", [{}, {"sep": ";"}, {"sep": "\t"}, {"encoding": "utf-8-sig", "lineterminator": "\r\n"}]
+)
+def test_a_csv_with_question_marks_is_read(own_table, sales, saved, tmp_path):
+    sales.loc[::20, ["price", "age"]] = np.nan
+    sales.to_csv(tmp_path / "saved.csv", index=False, na_rep="?", **saved)
+    names = own_table((tmp_path / "saved.csv").read_bytes())
+    assert names["Model"].__name__ == "ELMRegressor" and names["score"] > 0.95
+    with pytest.warns(UserWarning, match="Column 'size' leaves"):
+        names["pipeline"].predict(names["test"].assign(size=999.0))
+
+
+def test_a_csv_that_would_be_misread_names_the_cause(own_table, sales):
+    plain = sales.to_csv(index=False)
+    for content, message in (
+        (sales.to_csv(index=False, sep=";", decimal=","), "'age' looks numeric.*decimal="),
+        (plain + "flat,1,unknown,2\n", "'size' looks numeric, but holds .'unknown'"),
+        ("Sales,,,\n" + plain, "no column 'price'.*skiprows="),
+        (sales.assign(price=[f"lot {i}" for i in range(200)]).to_csv(), "nearly every row"),
+    ):
+        with pytest.raises(ValueError, match=message):
+            own_table(content.encode())

@@ -1,32 +1,23 @@
-"""The notebooks: their order, the parts of them that follow from it, and running them."""
+"""The pages: their order, and the parts of them that follow from it."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterator
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import nbformat
-import yaml
-from joblib import cpu_count
-from nbclient import NotebookClient
+from nbformat import NotebookNode
+from sphinx_external_toc.api import TocTree
+from sphinx_external_toc.parsing import parse_toc_yaml
 
 ROOT = Path(__file__).resolve().parents[1]
 BOOK = ROOT / "book"
-TOC = yaml.safe_load((ROOT / "_toc.yml").read_text(encoding="utf-8"))
-ENTRIES = [
-    (Path(page["file"]).name, part) for part in TOC["parts"] for page in part["chapters"]
-]
-PAGES = [next(BOOK.glob(f"{name}.*")) for name in ["index", *(name for name, _ in ENTRIES)]]
-NUMBERS = {name: i for i, (name, part) in enumerate(ENTRIES, start=1) if "numbered" in part}
+SITE_MAP = parse_toc_yaml(ROOT / "_toc.yml")
 
 STATEMENT = re.compile(
     r"^(:::\{(?:prf:)?(\w+)\}(.*)\n:label: (\S+)\n)(?::enumerator: (.*)\n)?", re.M
 )
+MAP_ENTRY = re.compile(r"^\d+(\. \[.*\]\(([\w-]+\.ipynb)\))", re.M)
 FOLDED = {"hide-input", "remove-input", "remove-cell", "solution"}
 CONTENTS = "[Contents](index.ipynb#A-map-of-the-book)"
 HOW_TO_RUN = (
@@ -35,76 +26,107 @@ HOW_TO_RUN = (
 )
 
 
-def read(path: Path) -> Any:
+def source_of(name: str) -> Path:
+    """Find the file that an entry of _toc.yml names, with or without its suffix."""
+    for path in (ROOT / f"{name}{suffix}" for suffix in ("", ".ipynb", ".md", ".rst")):
+        if path.is_file():
+            return path
+    raise FileNotFoundError(f"_toc.yml lists {name}, but there is no such page.")
+
+
+def _listed(tree: TocTree) -> list[str]:
+    matches = (path for pattern in tree.globs() for path in sorted(ROOT.glob(f"{pattern}.*")))
+    return [*tree.files(), *(path.relative_to(ROOT).as_posix() for path in matches)]
+
+
+def _walk(name: str) -> Iterator[Path]:
+    yield source_of(name)
+    for tree in SITE_MAP[name].subtrees if name in SITE_MAP else ():
+        for child in _listed(tree):
+            yield from _walk(child)
+
+
+PAGES = list(dict.fromkeys(_walk(SITE_MAP.root.docname)))
+NOTEBOOKS = [page for page in PAGES if page.suffix == ".ipynb"]
+_NUMBERED = [name for tree in SITE_MAP.root.subtrees if tree.numbered for name in _listed(tree)]
+NUMBERS = {source_of(name): number for number, name in enumerate(_NUMBERED, start=1)}
+
+
+def read(path: Path) -> NotebookNode:
     return nbformat.read(path, as_version=4)
 
 
-def tags(cell: Any) -> set[str]:
+def is_ours(notebook: NotebookNode) -> bool:
+    """Say whether a notebook has asked for the shape of our chapters, and for its tests."""
+    return bool(notebook.metadata.get("elmbook_chapter"))
+
+
+def tags(cell: NotebookNode) -> set[str]:
     return set(cell.metadata.get("tags", []))
 
 
 def prose(path: Path) -> str:
-    if path.suffix == ".md":
+    if path.suffix != ".ipynb":
         return path.read_text(encoding="utf-8")
     return "\n\n".join(cell.source for cell in read(path).cells if cell.cell_type == "markdown")
 
 
 def title(path: Path) -> str:
-    return prose(path).splitlines()[0].removeprefix("# ")
+    heading = re.search(r"^# (.*)", prose(path), re.M)
+    return heading[1] if heading else path.stem
 
 
-def tidy(notebook: Any, path: Path) -> None:
-    """Write what Jupyter cannot work out: the statements' numbers, the folds and the way on."""
+def tidy(notebook: NotebookNode, path: Path) -> None:
+    """Write what Jupyter cannot work out: the numbers, the folds and the way on."""
+    if not is_ours(notebook):
+        return
     counts: Counter[str] = Counter()
 
     def numbered(match: re.Match) -> str:
         counts[match[2]] += 1
-        return f"{match[1]}:enumerator: {NUMBERS.get(path.stem, 0)}.{counts[match[2]]}\n"
+        return f"{match[1]}:enumerator: {NUMBERS.get(path, 0)}.{counts[match[2]]}\n"
 
-    def signpost(text: str) -> Any:
+    def on_the_map(match: re.Match) -> str:
+        return f"{NUMBERS.get(BOOK / match[2], 0)}{match[1]}"
+
+    def signpost(text: str) -> NotebookNode:
         return nbformat.v4.new_markdown_cell(text, metadata={"tags": ["signpost"]})
 
     first, *rest = (cell for cell in notebook.cells if "signpost" not in tags(cell))
-    following = PAGES[[page.name for page in PAGES].index(path.name) + 1]
-    onward = f"Next: [{title(following)}]({following.name}) · {CONTENTS}"
-    notebook.cells = [first, signpost(HOW_TO_RUN), *rest, signpost(onward)]
+    later = [page for page in PAGES[PAGES.index(path) + 1 :] if page.parent == path.parent]
+    onward = [f"Next: [{title(page)}]({page.name})" for page in later[:1]]
+    notebook.cells = [first, signpost(HOW_TO_RUN), *rest, signpost(" · ".join([*onward, CONTENTS]))]
     for number, cell in enumerate(notebook.cells):
         cell.id, kept = f"c{number:02}", sorted(tags(cell))
         cell.metadata = {"tags": kept} if kept else {}
         if cell.cell_type == "markdown":
             cell.source = STATEMENT.sub(numbered, cell.source)
+            cell.source = MAP_ENTRY.sub(on_the_map, cell.source) if path == PAGES[0] else cell.source
         elif FOLDED & set(kept):
             cell.metadata["jupyter"] = {"source_hidden": True}
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}
-    notebook.metadata = {"kernelspec": kernel, "language_info": {"name": "python"}}
+    notebook.metadata = {
+        "elmbook_chapter": True,
+        "kernelspec": kernel,
+        "language_info": {"name": "python"},
+    }
 
 
-def execute(notebook: Any) -> Any:
-    client = NotebookClient(notebook, timeout=900, record_timing=False, coalesce_streams=True)
-    client.extra_arguments = ["--log-level=ERROR"]
-    return client.execute(cwd=BOOK)
+def may_warn(notebook: NotebookNode, cell: NotebookNode) -> bool:
+    return not is_ours(notebook) or "shows-warning" in tags(cell)
 
 
-def complaints(notebook: Any) -> list[str]:
-    """Return what the cells wrote to stderr: warnings, and checks of the prose that failed."""
-    outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
-    return [output.text for output in outputs if output.get("name") == "stderr"]
+def is_complaint(output: dict, warning_allowed: bool) -> bool:
+    """Say whether an output is a failed check of the prose, or a warning that nobody meant."""
+    if output.get("name") != "stderr":
+        return False
+    return not warning_allowed or "this run differs from the text" in output["text"]
 
 
-def for_each(job: Callable[[Path], Any], paths: Sequence[Path]) -> dict[Path, Any]:
-    """Do a job for each notebook, one to a core."""
-    import matplotlib.font_manager  # noqa: F401 (its first scan of the fonts writes to stderr)
-
-    # The longest goes first, and the one that reads every experiment's results goes last.
-    paths = sorted(paths, key=lambda path: {"rbm": -1, "scorecard": 1}.get(path.stem, 0))
-    workers = min(cpu_count(), len(paths), 4)
-    os.environ.setdefault("OMP_NUM_THREADS", str(cpu_count() // workers))
-    with _shared_results(), ThreadPoolExecutor(workers) as pool:
-        return dict(zip(paths, pool.map(job, paths), strict=True))
-
-
-@contextmanager
-def _shared_results() -> Iterator[None]:
-    with TemporaryDirectory() as folder:
-        os.environ.setdefault("ELMBOOK_RESULTS", folder)
-        yield
+def complaints(notebook: NotebookNode) -> list[str]:
+    return [
+        output.text
+        for cell in notebook.cells
+        for output in cell.get("outputs", [])
+        if is_complaint(output, may_warn(notebook, cell))
+    ]

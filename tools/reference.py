@@ -5,11 +5,14 @@ They are stored as plain Markdown, so that Jupyter shows them as well as the sit
 
 import inspect
 import re
+from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple
 
-from chapters import NUMBERS, PAGES, STATEMENT, prose, title
+from chapters import BOOK, NUMBERS, PAGES, ROOT, STATEMENT, prose, title
+from markup import web_links
 
 BLOCK = re.compile(r"(<!-- Written by `make refresh`: (.*?) -->\n).*?(<!-- End -->)", re.S)
 
@@ -22,16 +25,43 @@ def filled(page: str) -> str:
     return BLOCK.sub(block, page)
 
 
+class Statement(NamedTuple):
+    name: str  # such as "Theorem 4.3"
+    title: str
+    label: str
+    section: str
+
+
+def statements_of(page: Path) -> Iterator[Statement]:
+    text, counts = prose(page), Counter[str]()
+    for match in STATEMENT.finditer(text) if page in NUMBERS else ():
+        _, kind, name, label, _ = match.groups()
+        counts[kind] += 1
+        section = ["", *re.findall(r"^## (.*)", text[: match.start()], re.M)][-1]
+        number = f"{kind.title()} {NUMBERS[page]}.{counts[kind]}"
+        yield Statement(number, name.strip(), label, section.replace(" ", "-"))
+
+
 def statements() -> Iterator[str]:
-    for page in (page for page in PAGES if page.stem in NUMBERS):
-        text, items = prose(page), []
-        for match in STATEMENT.finditer(text):
-            _, kind, name, label, number = match.groups()
-            if kind != "exercise":
-                section = re.findall(r"^## (.*)", text[: match.start()], re.M)[-1]
-                link = f'{page.name}#{section.replace(" ", "-")} "{label}"'
-                items.append(f"- [{kind.title()} {number}]({link}):{name}\n")
+    for page in (page for page in PAGES if page.parent == BOOK):
+        items = [
+            f'- [{each.name}]({page.name}#{each.section} "{each.label}"): {each.title}\n'
+            for each in statements_of(page)
+            if not each.name.startswith("Exercise")
+        ]
         yield from [f"**{title(page)}**\n", "".join(items)] if items else []
+
+
+def search_entries() -> Iterator[tuple[str, str, str, str]]:
+    """Yield a name to search for, a title, a page and an anchor: for our numbers, and the paper's."""
+    for page in PAGES:
+        name = page.relative_to(ROOT).with_suffix("").as_posix()
+        for each in statements_of(page):
+            yield each.name, f"{each.name}: {each.title or title(page)}", name, each.label
+    row = r"^\| (.*?) \| \[(.*?)\]\(([\w-]+)\.html#(.*?)\) \|$"
+    for places, words, name, anchor in re.findall(row, web_links(prose(BOOK / "terms.md")), re.M):
+        for place in places.split(", "):
+            yield place, f"The paper's {place}: {words}", f"book/{name}", anchor
 
 
 def entry(name: str) -> str:

@@ -2,45 +2,50 @@
 
 import os
 import sys
-import time
+from html import escape
 from pathlib import Path
 
 import nbformat
-from chapters import PAGES, complaints, execute, for_each, read, tidy
-from nbclient.exceptions import CellExecutionError
+from chapters import NOTEBOOKS, PAGES, ROOT, is_ours, read, tags, tidy
+from nbformat import NotebookNode
 from reference import filled
+from running import run
 
+from elmbook.display.outputs import folded_result
 from elmbook.display.traces import KIND
 
 # Pictures and widget state are never compared, and would only swell the history.
 KEPT = ("text/plain", "text/latex", KIND)
 
 
-def refresh(path: Path) -> bool:
-    notebook, start = read(path), time.monotonic()
-    tidy(notebook, path)
-    try:
-        problems = complaints(execute(notebook))
-    except CellExecutionError as error:
-        problems = [str(error)]
-    if problems:
-        print(f"{path.name} was not stored. Mend this first:", *problems, sep="\n", flush=True)
-        return False
-    tidy(notebook, path)
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            if "data" in output:
-                output.data = {kind: output.data[kind] for kind in KEPT if kind in output.data}
-                output.metadata = {}
-    nbformat.write(notebook, path)
-    print(f"Stored {path.name} ({time.monotonic() - start:.0f} s)", flush=True)
-    return True
+def keep_references(cell: NotebookNode) -> None:
+    for output in (output for output in cell.get("outputs", []) if "data" in output):
+        output.data = {kind: output.data[kind] for kind in KEPT if kind in output.data}
+        output.metadata = {}
+        if "solution" in tags(cell):  # so that it stays out of sight before the chapter is run
+            text = f"<pre>{escape(output.data['text/plain'])}</pre>"
+            output.data["text/html"] = folded_result(text)
+
+
+def refresh(paths: list[Path]) -> list[str]:
+    """Store the notebooks that run cleanly, and renumber every page."""
+    os.environ["ELMBOOK_TRACES"] = "1"
+    done, problems = run(paths, ROOT / "_build/refresh")
+    for path in NOTEBOOKS:
+        notebook = done.get(path) or read(path)
+        if path in done or is_ours(notebook):
+            tidy(notebook, path)
+            for cell in notebook.cells:
+                keep_references(cell)
+            nbformat.write(notebook, path)
+    for page in (page for page in PAGES if page.suffix == ".md"):
+        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
+    return problems
 
 
 if __name__ == "__main__":
-    os.environ["ELMBOOK_TRACES"] = "1"
-    paths = list(map(Path, sys.argv[1:])) or [page for page in PAGES if page.suffix == ".ipynb"]
-    stored = for_each(refresh, paths)
-    for page in (page for page in PAGES if page.suffix == ".md"):
-        page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")
-    sys.exit(not all(stored.values()))
+    chosen = [Path(name).resolve() for name in sys.argv[1:]]
+    if strangers := [path.name for path in chosen if path not in NOTEBOOKS]:
+        sys.exit(f"List {', '.join(strangers)} in _toc.yml first.")
+    if problems := refresh(chosen or NOTEBOOKS):
+        sys.exit("\n\n".join([*problems, "The outputs of these were not stored."]))

@@ -1,4 +1,5 @@
-// What the theme leaves undone: formulas that fit, links that land, and a drawer that closes.
+// What the theme leaves undone: formulas that fit, links that land, a drawer that closes,
+// a download that works from disk, and a search that knows the numbered statements.
 
 function fitFormulas() {
   for (const formula of document.querySelectorAll("article mjx-container")) {
@@ -11,7 +12,13 @@ function fitFormulas() {
   }
 }
 
+const place = () => `place of ${location.href}`;
+addEventListener("pagehide", () => sessionStorage.setItem(place(), scrollY));
+
 function showTarget() {
+  const returning = performance.getEntriesByType("navigation")[0]?.type !== "navigate";
+  const top = sessionStorage.getItem(place());
+  if (returning && top !== null) return scrollTo({ top: +top, behavior: "instant" });
   const target = document.getElementById(decodeURIComponent(location.hash.slice(1)));
   target?.scrollIntoView({ behavior: "instant" });
 }
@@ -35,6 +42,37 @@ addEventListener("click", (event) => {
   if (!event.target.closest(".bd-sidebar-secondary a, .bd-sidebar-primary a")) return;
   for (const toggle of document.querySelectorAll("input.sidebar-toggle")) toggle.checked = false;
 });
+
+// From disk, a browser would show a notebook as text. So a script beside it brings its contents.
+addEventListener("click", (event) => {
+  const link = event.target.closest("a.btn-download-notebook");
+  if (!link) return;
+  event.preventDefault();
+  const src = link.href.replace(/ipynb$/, "js");
+  document.head.append(Object.assign(document.createElement("script"), { src }));
+});
+
+function saveNotebook(name, text) {
+  // A site that was built with no address learns it here, so that the saved links still work.
+  const site = new URL(document.documentElement.dataset.content_root, location).href.slice(0, -1);
+  text = text.replaceAll("](../", `](${site}/`).replace('wheel = \\"..\\"', `wheel = \\"${site}\\"`);
+  const href = URL.createObjectURL(new Blob([text], { type: "application/x-ipynb+json" }));
+  Object.assign(document.createElement("a"), { href, download: name }).click();
+}
+
+// Sphinx drops the number from "Theorem 4.3", and quotes formulas as TeX.
+addEventListener("DOMContentLoaded", () => {
+  if (typeof Search === "undefined") return;
+  const { _performSearch, htmlToText } = Search;
+  const key = (text) => text.toLowerCase().replace("figure", "fig").replace(/\.(?!\d)|\s/g, "");
+  Search._performSearch = (query, ...rest) => {
+    const named = STATEMENTS.filter(([name]) => key(name) === key(query));
+    const first = named.map(([, title, page, anchor]) => [page, title, `#${anchor}`, null, 99, ""]);
+    return [..._performSearch(query, ...rest), ...first]; // the last is shown first
+  };
+  const readable = (_, tex) => (/[\\^_]/.test(tex) ? "…" : tex);
+  Search.htmlToText = (...page) => htmlToText(...page).replace(/\\[([]([^]*?)\\[)\]]/g, readable);
+}, { capture: true });
 
 // Paper is white, and has no folds to open.
 let restore = () => {};

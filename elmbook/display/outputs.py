@@ -2,6 +2,7 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from html import escape
@@ -40,7 +41,25 @@ def answer(*lines: object) -> Shown:
     )
     if rendering():
         return shown
-    return replace(shown, html=f"<details>{SUMMARY}Its result</summary>{shown.html}</details>")
+    return replace(shown, html=folded_result(shown.html))
+
+
+def folded_result(html: str) -> str:
+    return f"<details>{SUMMARY}<u>Show its result</u></summary>{html}</details>"
+
+
+def keep_solutions_out_of_tracebacks() -> None:
+    """In Jupyter, let a solution or a check that fails give its error, without its code."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    if shell is None or hasattr(shell, "usual_traceback"):
+        return
+    shell.usual_traceback = shell.InteractiveTB.mode
+
+    def choose_mode(cell: Any) -> None:
+        secret = cell.raw_cell.startswith(("# The solution's code", "# Checks of the text"))
+        shell.InteractiveTB.set_mode("Minimal" if secret else shell.usual_traceback)
+
+    shell.events.register("pre_run_cell", choose_mode)
 
 
 def source(*functions: Callable | ModuleType, folded: bool = True) -> Shown:
