@@ -27,9 +27,11 @@ parts:
     chapters:
       - file: book/monitoring
       - file: book/cures
+      - file: book/guarantee
       - file: book/uncertainty
       - file: book/your-data
       - file: book/speed
+      - file: book/today
   - caption: Reference
     chapters:
       - file: book/scorecard

@@ -235,7 +235,10 @@ def test_reload_and_back_keep_the_readers_place(page, site):
     visit(page, f"{site}/book/bounds.html#two-regimes")
     page.evaluate("scrollBy(0, 1500)")
     place = page.evaluate("scrollY")
-    for leave_and_return in (page.reload, lambda: page.goto(f"{site}/book/api.html") and page.go_back()):
+    for leave_and_return in (
+        page.reload,
+        lambda: page.goto(f"{site}/book/api.html") and page.go_back(),
+    ):
         leave_and_return()
         page.wait_for_function("document.documentElement.dataset.typeset")
         assert abs(page.evaluate("scrollY") - place) < 20
@@ -306,7 +309,11 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     page.wait_for_function(ready, timeout=90_000)
     expect(page.get_by_text("run this cell to get its slider")).to_be_visible()
     result = page.get_by_text("Show its result")
-    place = next(i for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells) if "answer(" in c.source)
+    place = next(
+        i
+        for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells)
+        if "answer(" in c.source
+    )
     page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({place})")
     expect(result).to_be_visible()
     expect(page.get_by_text("the entry is 9.9e5")).to_be_hidden()

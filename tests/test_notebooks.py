@@ -7,9 +7,9 @@ import subprocess
 import sys
 from collections import Counter
 
+import chapters
 import nbformat
 import pytest
-import chapters
 from chapters import BOOK, NUMBERS, PAGES, ROOT, is_ours, prose, read, tags, tidy
 from reference import filled
 
@@ -38,7 +38,13 @@ def test_every_cell_is_compared_and_no_picture_is_stored(path):
     assert [cell.execution_count for cell in cells] == list(range(1, len(cells) + 1))
     for cell in cells:
         assert "NBVAL_" not in cell.source
-        assert tags(cell) <= {"hide-input", "remove-input", "remove-cell", "solution", "shows-warning"}
+        assert tags(cell) <= {
+            "hide-input",
+            "remove-input",
+            "remove-cell",
+            "solution",
+            "shows-warning",
+        }
         for output in cell.outputs:
             data = output.get("data", {})
             drawn = data.get("text/plain", "").startswith(("Figure", "Explorer"))
@@ -110,9 +116,7 @@ def test_any_cell_can_be_run_again(path):
     assert {name for name in borrowed if stores[name] > 1 or name == "rng"} == set()
 
 
-@pytest.mark.parametrize(
-    "path", [p for p in NOTEBOOKS if p in NUMBERS], ids=lambda p: p.stem
-)
+@pytest.mark.parametrize("path", [p for p in NOTEBOOKS if p in NUMBERS], ids=lambda p: p.stem)
 def test_exercises_have_a_place_to_work_and_one_is_left_to_set(path):
     cells, folds = read(path).cells, []
     for exercise, blank, fold in zip(cells, cells[1:], cells[2:], strict=False):
@@ -148,7 +152,15 @@ def test_nbval_fails_on_a_changed_number_figure_or_sentence_and_only_there(tmp_p
         for old, new in changes.items():
             cell.source = cell.source.replace(old, new)
     nbformat.write(notebook, tmp_path / "elm.ipynb")
-    command = [sys.executable, "-m", "pytest", "-q", "-c", "pyproject.toml", tmp_path / "elm.ipynb"]
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "-c",
+        "pyproject.toml",
+        tmp_path / "elm.ipynb",
+    ]
     said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
     assert "3 failed" in said
     for words in ("A figure changed", "mismatch 'stdout'", 'says "a matrix of rank 2"'):

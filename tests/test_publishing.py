@@ -90,16 +90,30 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     (fork / "book/terms.md").write_text("# A course\n")
 
     def add(name, code="", prose=""):
-        cells = [new_markdown_cell(f"# Lab {name}\n{prose}"), new_code_cell(COUNTED.format(log, name))]
+        cells = [
+            new_markdown_cell(f"# Lab {name}\n{prose}"),
+            new_code_cell(COUNTED.format(log, name)),
+        ]
         (fork / name).parent.mkdir(parents=True, exist_ok=True)
-        nbformat.write(new_notebook(cells=[*cells, new_code_cell(code)]), fork / f"{name}.ipynb")
+        nbformat.write(
+            new_notebook(cells=[*cells, new_code_cell(code)]), fork / f"{name}.ipynb"
+        )
 
     def call(*command, **variables):
         """Return the result, and the labs that were run."""
         log.write_text("")
-        environment = {k: v for k, v in os.environ.items() if not re.match("PYTEST|GITHUB|BOOK", k)}
-        options = {"cwd": fork, "env": environment | variables, "capture_output": True, "text": True}
-        return subprocess.run([sys.executable, *command], **options), sorted(log.read_text().split())
+        environment = {
+            k: v for k, v in os.environ.items() if not re.match("PYTEST|GITHUB|BOOK", k)
+        }
+        options = {
+            "cwd": fork,
+            "env": environment | variables,
+            "capture_output": True,
+            "text": True,
+        }
+        return subprocess.run([sys.executable, *command], **options), sorted(
+            log.read_text().split()
+        )
 
     def build(**variables):
         program = "from jupyter_book.cli.main import main; main()"
@@ -118,7 +132,9 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     assert "_images/" in (site / "labs/deep/two.html").read_text(encoding="utf-8")
     assert "Theorem 2.1" in (site / "notebooks/elm.ipynb").read_text(encoding="utf-8")
     found = everything_in(site)
-    assert (site / ".nojekyll").exists() and hidden and all(secret in found for secret in hidden)
+    assert (
+        (site / ".nojekyll").exists() and hidden and all(secret in found for secret in hidden)
+    )
 
     add("labs/one", "import warnings; warnings.warn('on purpose')", prose="New words.")
     add("more/last", "print(6 * 8)")
@@ -128,7 +144,9 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     assert [secret for secret in hidden if secret in found] == []
     assert "follow one singular value at a time" in found and "New words" in found
     assert "colab.research" not in (site / "labs/one.html").read_text(encoding="utf-8")
-    assert "shortest" in (index := (site / "searchindex.js").read_text()) and "share" not in index
+    assert (
+        "shortest" in (index := (site / "searchindex.js").read_text()) and "share" not in index
+    )
 
     result, runs = call("-m", "pytest", "-q", "--ignore=book")
     assert (result.returncode, len(runs)) == (0, 3), result.stdout

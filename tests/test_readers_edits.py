@@ -140,7 +140,8 @@ def sales(rng):
 
 
 @pytest.mark.parametrize(
-    "saved", [{}, {"sep": ";"}, {"sep": "\t"}, {"encoding": "utf-8-sig", "lineterminator": "\r\n"}]
+    "saved",
+    [{}, {"sep": ";"}, {"sep": "\t"}, {"encoding": "utf-8-sig", "lineterminator": "\r\n"}],
 )
 def test_a_csv_with_question_marks_is_read(own_table, sales, saved, tmp_path):
     sales.loc[::20, ["price", "age"]] = np.nan

@@ -122,7 +122,9 @@ def add_files(app: Any, error: Exception | None) -> None:
     downloads.write_wheel(site)
     downloads.write_archive(site)
     entries = json.dumps(list(search_entries()))
-    (site / "_static/statements.js").write_text(f"const STATEMENTS = {entries};", encoding="utf-8")
+    (site / "_static/statements.js").write_text(
+        f"const STATEMENTS = {entries};", encoding="utf-8"
+    )
 
 
 def setup(app: Any) -> dict[str, bool]:

@@ -20,10 +20,7 @@ STATEMENT = re.compile(
 MAP_ENTRY = re.compile(r"^\d+(\. \[.*\]\(([\w-]+\.ipynb)\))", re.M)
 FOLDED = {"hide-input", "remove-input", "remove-cell", "solution"}
 CONTENTS = "[Contents](index.ipynb#A-map-of-the-book)"
-HOW_TO_RUN = (
-    "*To get the sliders and figures, choose **Run ▸ Run All Cells**. A line in grey is folded "
-    "code: click it to read it.*"
-)
+HOW_TO_RUN = "*For the figures, choose **Run ▸ Run All Cells**. Click grey lines to unfold code.*"
 
 
 def source_of(name: str) -> Path:
@@ -95,13 +92,20 @@ def tidy(notebook: NotebookNode, path: Path) -> None:
     first, *rest = (cell for cell in notebook.cells if "signpost" not in tags(cell))
     later = [page for page in PAGES[PAGES.index(path) + 1 :] if page.parent == path.parent]
     onward = [f"Next: [{title(page)}]({page.name})" for page in later[:1]]
-    notebook.cells = [first, signpost(HOW_TO_RUN), *rest, signpost(" · ".join([*onward, CONTENTS]))]
+    notebook.cells = [
+        first,
+        signpost(HOW_TO_RUN),
+        *rest,
+        signpost(" · ".join([*onward, CONTENTS])),
+    ]
     for number, cell in enumerate(notebook.cells):
         cell.id, kept = f"c{number:02}", sorted(tags(cell))
         cell.metadata = {"tags": kept} if kept else {}
         if cell.cell_type == "markdown":
             cell.source = STATEMENT.sub(numbered, cell.source)
-            cell.source = MAP_ENTRY.sub(on_the_map, cell.source) if path == PAGES[0] else cell.source
+            cell.source = (
+                MAP_ENTRY.sub(on_the_map, cell.source) if path == PAGES[0] else cell.source
+            )
         elif FOLDED & set(kept):
             cell.metadata["jupyter"] = {"source_hidden": True}
     kernel = {"display_name": "Python 3", "language": "python", "name": "python3"}

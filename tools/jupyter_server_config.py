@@ -2,7 +2,7 @@
 
 
 def forget_widgets(model: dict, **_: object) -> None:
-    """Save an explorer as its words. Its widget dies with the kernel, and would reopen as an error."""
+    """Save an explorer as its words. Its widget would reopen as an error."""
     cells = model["content"]["cells"] if model["type"] == "notebook" else []
     for output in (output for cell in cells for output in cell.get("outputs", [])):
         output.get("data", {}).pop("application/vnd.jupyter.widget-view+json", None)

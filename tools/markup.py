@@ -1,4 +1,4 @@
-"""The chapters' Markdown is written for JupyterLab. This adapts it for the web, and for anywhere."""
+"""The chapters' Markdown is written for JupyterLab. This adapts it for other places."""
 
 import re
 from collections.abc import Mapping
@@ -10,12 +10,14 @@ from docutils.nodes import make_id
 # A link names a heading as Jupyter does. Its title may name a statement within that section.
 LINK = re.compile(r"\]\(([\w./-]*?)(\.ipynb|\.md)?(?:#([^\s)]+))?(?: \"([\w-]+)\")?\)")
 FOLD = re.compile(r"^:::\{dropdown\} ([^\n]*)\n(.*?)\n:::$", re.M | re.S)
-BOX = re.compile(r"^:::\{(?:prf:)?(\w+)\} ?([^\n]*)\n((?::\w+: [^\n]*\n)*)(.*?)\n:::$", re.M | re.S)
+BOX = re.compile(
+    r"^:::\{(?:prf:)?(\w+)\} ?([^\n]*)\n((?::\w+: [^\n]*\n)*)(.*?)\n:::$", re.M | re.S
+)
 REFERENCE = re.compile(r"\{prf:ref\}`([\w-]+)`")
 
 
 def web_links(text: str, page: str = "", site: str | None = None) -> str:
-    """Point links at the rendered pages: relatively, or from the ``site``'s root for this ``page``."""
+    """Point links at the rendered pages: relatively, or from the ``site``'s root."""
 
     def link(match: re.Match) -> str:
         name, suffix, heading, statement = match.groups()
@@ -30,7 +32,9 @@ def web_links(text: str, page: str = "", site: str | None = None) -> str:
 
 
 def folds(text: str) -> str:
-    return FOLD.sub(r'<details class="elm-fold"><summary>\1</summary>\n\n\2\n\n</details>', text)
+    return FOLD.sub(
+        r'<details class="elm-fold"><summary>\1</summary>\n\n\2\n\n</details>', text
+    )
 
 
 def for_the_web(text: str) -> str:

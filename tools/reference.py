@@ -53,13 +53,15 @@ def statements() -> Iterator[str]:
 
 
 def search_entries() -> Iterator[tuple[str, str, str, str]]:
-    """Yield a name to search for, a title, a page and an anchor: for our numbers, and the paper's."""
+    """Yield a name to search for, a title, a page and an anchor, for each numbered thing."""
     for page in PAGES:
         name = page.relative_to(ROOT).with_suffix("").as_posix()
         for each in statements_of(page):
             yield each.name, f"{each.name}: {each.title or title(page)}", name, each.label
     row = r"^\| (.*?) \| \[(.*?)\]\(([\w-]+)\.html#(.*?)\) \|$"
-    for places, words, name, anchor in re.findall(row, web_links(prose(BOOK / "terms.md")), re.M):
+    for places, words, name, anchor in re.findall(
+        row, web_links(prose(BOOK / "terms.md")), re.M
+    ):
         for place in places.split(", "):
             yield place, f"The paper's {place}: {words}", f"book/{name}", anchor
 

@@ -36,7 +36,10 @@ def pytest_collectstart(collector: pytest.Collector) -> None:
 
 
 def same_trace(new: str, stored: str) -> bool:
-    (words, _, numbers), (old_words, _, old_numbers) = new.rpartition("|"), stored.rpartition("|")
+    (words, _, numbers), (old_words, _, old_numbers) = (
+        new.rpartition("|"),
+        stored.rpartition("|"),
+    )
     places, old_places = np.array(numbers.split(), int), np.array(old_numbers.split(), int)
     tolerance = ROUNDING_TOLERANCE if words.endswith("rounding ") else TOLERANCE
     comparable = words == old_words and len(places) == len(old_places)
@@ -53,7 +56,9 @@ def compare_outputs(cell: Any, new: list, stored: list, skip_compare: Any = None
     if notes := [output["text"] for output in new if is_complaint(output, allowed)]:
         cell.comparison_traceback = notes
         return False
-    new, stored = ([o for o in outputs if o.get("name") != "stderr"] for outputs in (new, stored))
+    new, stored = (
+        [o for o in outputs if o.get("name") != "stderr"] for outputs in (new, stored)
+    )
     if not compare_text(cell, new, stored, skip_compare):
         return False
     if not traces_in(stored):  # Jupyter saved it, and only `make refresh` records figures

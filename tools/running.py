@@ -26,7 +26,7 @@ def fingerprint() -> str:
 
 
 def run(paths: Sequence[Path], folder: Path) -> tuple[dict[Path, NotebookNode], list[str]]:
-    """Return the notebooks that ran cleanly, with their outputs, and what went wrong in the rest."""
+    """Return the notebooks that ran cleanly, and what went wrong in the rest."""
     import matplotlib.font_manager  # noqa: F401 (its first scan of the fonts writes to stderr)
 
     stamp = folder / fingerprint()
@@ -34,6 +34,11 @@ def run(paths: Sequence[Path], folder: Path) -> tuple[dict[Path, NotebookNode], 
         shutil.rmtree(folder, ignore_errors=True)
         stamp.mkdir(parents=True)
     os.environ["ELMBOOK_RESULTS"] = str(folder / "results")
+    # The kernels get no one's start-up files, and keep their chatter to themselves.
+    profile = folder / "ipython/profile_default"
+    profile.mkdir(parents=True, exist_ok=True)
+    (profile / "ipython_kernel_config.py").write_text("c.IPKernelApp.log_level = 'ERROR'\n")
+    os.environ["IPYTHONDIR"] = str(profile.parent)
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core has a notebook of its own
 
     cache = get_cache(folder / "notebooks")
@@ -69,7 +74,11 @@ def _tidy_streams(notebook: NotebookNode) -> NotebookNode:
         for output in outputs:
             if output.get("name") == "stderr":
                 output.text = PLACE.sub("", output.text)
-            if "name" in output and cell.outputs and cell.outputs[-1].get("name") == output.name:
+            if (
+                "name" in output
+                and cell.outputs
+                and cell.outputs[-1].get("name") == output.name
+            ):
                 cell.outputs[-1].text += output.text
             else:
                 cell.outputs.append(output)

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from html import escape
 from types import ModuleType
+from typing import Any
 
 
 def rendering() -> bool:

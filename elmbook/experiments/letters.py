@@ -235,6 +235,22 @@ def table_1(results: Results) -> Settings:
 
 
 @claim(
+    "Table 1, the mean",
+    "rbm#The-pseudoinverse",
+    "The mean of H† is {} for the random layer and {} for the RBM.".format(
+        *(digits(x, 3) for x in PAPER_TABLE_1["mean"])
+    ),
+    "In every fold, ours is within a factor of 2 of the paper's.",
+)
+def mean_of_the_pseudoinverse(results: Results) -> Settings:
+    for layer, name in ({"random": "the random layer"} | RBMS).items():
+        paper = PAPER_TABLE_1["mean"]["random" if layer == "random" else "RBM"]
+        ratios = by_fold(results, "pinv_mean")[layer] / paper
+        text = f"{digits(ratios.min())} to {digits(ratios.max())} times the paper's"
+        yield name, text, ratios.between(0.5, 2).all()
+
+
+@claim(
     "Fig. 4, lower",
     "rbm#The-accuracy",
     "RBM pre-training lowers the cross-validated accuracy.",

@@ -95,6 +95,23 @@ def auc(fits: pd.DataFrame, monitor: str) -> float:
 
 
 @claim(
+    "The abstract",
+    "monitoring#Why-a-tiny-eigenvalue-is-often-harmless",
+    "The harm is caused by the pseudoinverse's discontinuity at the edge of full rank.",
+    "Fits near that edge, with a condition number above 1e6, have a test R² below −1 more often "
+    "than the others, by 10 points or more.",
+)
+def thesis(results: Results) -> Settings:
+    survey, low = results["survey"], results["survey"]["query_leverage"] < 1
+    kinds = {"query leverage 1 or more": survey[~low], "query leverage below 1": survey[low]}
+    for name, fits in ({"the whole survey": survey} | kinds).items():
+        failed, near = fits["r2"] < -1, fits["condition"] > 1e6
+        close, far = failed[near].mean(), failed[~near].mean()
+        text = f"{close:.0%} of {near.sum()} fits, against {far:.0%} of {(~near).sum()}"
+        yield name, text, close >= far + 0.1
+
+
+@claim(
     "Conclusion 3",
     "monitoring#Why-a-tiny-eigenvalue-is-often-harmless",
     "A rank that degenerates keeps the model from learning.",
@@ -102,9 +119,11 @@ def auc(fits: pd.DataFrame, monitor: str) -> float:
 )
 def degeneration(results: Results) -> Settings:
     fits = results["survey"].query("condition > 1e6")
-    for name, kind in (("above", fits["scale"] > 1), ("up to", fits["scale"] <= 1)):
-        share = (fits["r2"][kind] < 0).mean()
-        yield f"a deviation {name} 1", f"{share:.0%} of {kind.sum()} fits", share > 0.5
+    wide = fits["scale"] > 1
+    kinds = {"a deviation above 1": fits[wide], "a deviation up to 1": fits[~wide]}
+    for name, chosen in ({"the whole survey": fits} | kinds).items():
+        share = (chosen["r2"] < 0).mean()
+        yield name, f"{share:.0%} of {len(chosen)} fits", share > 0.5
 
 
 @claim(

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from ..datasets import make_outlier_data
 from ..display import BLUE, GREEN, RED, digits, panels, spread, strips
 from ..estimators import ELMRegressor
-from .claims import Results, Settings, claim
+from .claims import Results, Settings, claim, verdict
 from .running import Split, run_trials, split, stored, trial_seeds
 
 PAPER_OUTLIER = {"eigenvalue": 6.08e-6, "norm": 2.41e5, "variance": 2.32e7}
@@ -111,26 +111,40 @@ def _reading(met: Mapping[str, bool]) -> str:
     "Full rank, yet an eigenvalue of {}, with ‖H†‖ = {} and Var(H†) = {}.".format(
         *(digits(x, 3) for x in PAPER_OUTLIER.values())
     ),
-    "Every draw has rank 5, and each number lies between the least and the greatest of our "
-    "draws. Corrected, if that needs the eigenvalue to be read as a singular value.",
+    "The three fit one matrix of 500 × 5: the Frobenius norm lies between 1/σ and √5/σ, and the "
+    "variance is within 1% of its square over 2,500. And some of our draws have a smaller σ, but "
+    "not all. Corrected, if that needs the eigenvalue to be read as σ itself.",
     _reading,
 )
 def numbers(results: Results) -> Settings:
-    fits, paper = outlier_fits(results, "outlier"), list(PAPER_OUTLIER.values())
-    for first in ("eigenvalue", "singular_value"):
-        ours, name = fits[[first, "pinv_frobenius", "pinv_variance"]], first.replace("_", " ")
-        ranges = (
-            f"{digits(low)} to {digits(high)}"
-            for low, high in zip(ours.min(), ours.max(), strict=True)
-        )
-        text = "rank 5 in {} of {}; {} {}, Frobenius norm {}, variance {}"
-        inside = ((ours.min() < paper) & (ours.max() > paper)).all()
-        full = fits["rank"] == 5
+    (small, norm, variance), fits = PAPER_OUTLIER.values(), outlier_fits(results, "outlier")
+    for reading, sigma in (("an eigenvalue", small**0.5), ("a singular value", small)):
+        product, ratio = norm * sigma, variance / (norm**2 / 2500)
+        share = (fits["singular_value"] < sigma).mean()
+        text = f"norm × σ is {digits(product)}; the variance is {ratio:.3f} of its due; "
+        text += f"{share:.0%} of our draws have a smaller σ"
         yield (
-            f"the smallest {name}",
-            text.format(full.sum(), len(full), name, *ranges),
-            inside and full.all(),
+            f"read as {reading}",
+            text,
+            1 <= product <= 5**0.5 and abs(ratio - 1) < 0.01 and 0 < share < 1,
         )
+
+
+@claim(
+    "§4.3, the columns",
+    "outlier#What-the-seeds-show",
+    "With the outlier, the column variances of H are all near zero.",
+    "In the median, the largest is under a tenth of what it is without the outlier.",
+)
+def flat_columns(results: Results) -> Settings:
+    clean, spoilt = (
+        outlier_fits(results, c)["column_variance"] for c in ("no outlier", "outlier")
+    )
+    yield (
+        "5 units",
+        f"{spread(spoilt)}, against {spread(clean)}",
+        spoilt.median() < clean.median() / 10,
+    )
 
 
 @claim(
@@ -139,6 +153,7 @@ def numbers(results: Results) -> Settings:
     "With the outlier, the model fails to learn. (No target is given.)",
     "On our target, the median test MSE with the outlier is at least the target's variance, so "
     "that the model is no better than the mean. Anything less is harm, but not failure.",
+    lambda met: f"not testable as stated: on our target, {verdict(met)}",
 )
 def learning(results: Results) -> Settings:
     for units in (5, 20):

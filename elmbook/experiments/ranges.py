@@ -98,9 +98,21 @@ def range_figure(fits: pd.DataFrame, *, X: Any = None, y: Any = None) -> Figure:
     return figure
 
 
-def range_fits(results: Results, scale: float, scaling: str = "minmax") -> pd.DataFrame:
-    fits = results["initial_range"].query("init == 'normal'")
-    return fits[(fits["scaling"] == scaling) & (fits["scale"] == scale)]
+def range_fits(
+    results: Results, scale: float, scaling: str = "minmax", init: str = "normal"
+) -> pd.DataFrame:
+    return results["initial_range"].query(
+        "init == @init and scaling == @scaling and scale == @scale"
+    )
+
+
+def _widened(results: Results, scale: float, *draw: str) -> tuple[str, bool]:
+    usual, wide = range_fits(results, 1, *draw), range_fits(results, scale, *draw)
+    fall = usual["eigenvalue"].median() / wide["eigenvalue"].median()
+    gaps = [np.ptp(fits["mse"].quantile([0.1, 0.9])) for fits in (usual, wide)]
+    growth = gaps[1] / gaps[0] if gaps[0] else 1
+    text = f"eigenvalue divided by {digits(fall)}, gap multiplied by {digits(growth)}"
+    return text, fall > 100 and growth > 10
 
 
 @claim(
@@ -125,9 +137,15 @@ def saturation(results: Results) -> Settings:
 def instability(results: Results) -> Settings:
     for scaling, inputs in (("minmax", "min-max"), ("standard", "standardised")):
         for reading, scale in (("deviation", 10), ("variance", 10**0.5)):
-            usual, wide = range_fits(results, 1, scaling), range_fits(results, scale, scaling)
-            fall = usual["eigenvalue"].median() / wide["eigenvalue"].median()
-            gaps = [np.ptp(fits["mse"].quantile([0.1, 0.9])) for fits in (usual, wide)]
-            growth = gaps[1] / gaps[0] if gaps[0] else 1
-            text = f"eigenvalue divided by {digits(fall)}, gap multiplied by {digits(growth)}"
-            yield f"{inputs} inputs, 10 read as a {reading}", text, fall > 100 and growth > 10
+            yield f"{inputs} inputs, 10 read as a {reading}", *_widened(results, scale, scaling)
+
+
+@claim(
+    "Other distributions",
+    "initial-range#Other-distributions",
+    "The experiment can be repeated with uniform or Student's t weights.",
+    "That of Fig. 2, lower, from a range of 1 to one of 10, with min-max inputs.",
+)
+def other_distributions(results: Results) -> Settings:
+    for name, init in (("uniform weights", "uniform"), ("Student's t weights", "student_t")):
+        yield name, *_widened(results, 10, "minmax", init)

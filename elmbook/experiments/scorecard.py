@@ -33,10 +33,12 @@ def four_causes(results: Results) -> Settings:
 
 
 EXPERIMENTS = {"initial_range", "width", "outlier", "pretraining", "survey"}
-CLAIMS = [ranges.saturation, ranges.instability, widths.falling_eigenvalue, widths.u_shape]
-CLAIMS += [outliers.numbers, outliers.learning, letters.uniform_values, letters.flat_units]
-CLAIMS += [letters.table_1, letters.accuracy, monitoring.degeneration, four_causes]
-CLAIMS += [monitoring.monitoring]
+CLAIMS = [monitoring.thesis, ranges.saturation, ranges.instability, ranges.other_distributions]
+CLAIMS += [widths.falling_eigenvalue, widths.u_shape]
+CLAIMS += [outliers.numbers, outliers.flat_columns, outliers.learning]
+CLAIMS += [letters.uniform_values, letters.flat_units, letters.table_1]
+CLAIMS += [letters.mean_of_the_pseudoinverse, letters.accuracy]
+CLAIMS += [monitoring.degeneration, four_causes, monitoring.monitoring]
 
 
 def scorecard(results: Results) -> pd.DataFrame:
