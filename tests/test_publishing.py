@@ -124,7 +124,7 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     add("more/last", "print(6 * 7)")
     site, hidden = fork / "_build/html", secrets(fork / "book/elm.ipynb")
     result, runs = build(GITHUB_REPOSITORY="ann/notes")
-    assert (result.returncode, runs) == (0, ["labs/deep/two", "labs/one", "more/last"]), result
+    assert (result.returncode, runs) == (0, ["labs/deep/two", "labs/one", "more/last"]), result.stderr
     page = (site / "labs/one.html").read_text(encoding="utf-8")
     assert "UserWarning: on purpose" in page and "ipykernel_" not in page
     assert "github/ann/notes/blob/gh-pages/notebooks/labs-one.ipynb" in page
@@ -139,7 +139,7 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     add("labs/one", "import warnings; warnings.warn('on purpose')", prose="New words.")
     add("more/last", "print(6 * 8)")
     result, runs = build(SOLUTIONS="no")
-    assert (result.returncode, runs) == (0, ["more/last"]), result
+    assert (result.returncode, runs) == (0, ["more/last"]), result.stderr
     found = everything_in(site)
     assert [secret for secret in hidden if secret in found] == []
     assert "follow one singular value at a time" in found and "New words" in found
@@ -151,11 +151,13 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     result, runs = call("-m", "pytest", "-q", "--ignore=book")
     assert (result.returncode, len(runs)) == (0, 3), result.stdout
 
-    (fork / "elmbook/method.py").write_text("# A change", encoding="utf-8")
+    (fork / "elmbook/new.py").write_text("# Any change to the package")
+    add("more/last", "1 / 0")
     result, runs = build()
-    assert result.returncode and len(runs) == 3 and "book/elm.ipynb failed" in result.stderr
+    assert result.returncode and len(runs) == 3
+    assert re.search("more/last.ipynb failed.*ZeroDivisionError", result.stderr, re.S)
+
     before = (fork / "book/elm.ipynb").read_bytes()
-    shutil.copy(ROOT / "elmbook/method.py", fork / "elmbook")
     add("labs/one", "from elmbook.display import check; check(1 > 2, 'one is more')")
     result, _ = call("tools/refresh.py", "labs/one.ipynb")
     assert result.returncode and 'says "one is more"' in result.stderr
@@ -169,7 +171,7 @@ def test_no_chapter_leaves_a_solution_in_a_classs_files(tmp_path, monkeypatch):
     for path in OURS:
         nbformat.write(portable(edition.for_edition(read(path)), "", {}), tmp_path / path.name)
     found, hidden = everything_in(tmp_path), [each for path in OURS for each in secrets(path)]
-    assert len(hidden) > 50 and [secret for secret in hidden if secret in found] == []
+    assert len(hidden) > 2 * len(OURS) and [secret for secret in hidden if secret in found] == []
 
 
 @built

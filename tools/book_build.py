@@ -29,6 +29,7 @@ def configure(app: Any, config: Any) -> None:
     # Nothing of an earlier build, which may be another edition, is left to be published.
     for folder in (app.outdir, Path(app.outdir).with_name("jupyter_execute")):
         shutil.rmtree(folder, ignore_errors=True)
+    Path(app.outdir).mkdir(parents=True)
     Path(app.outdir).with_name(edition.PDF).unlink(missing_ok=True)
 
 

@@ -55,7 +55,7 @@ def run(paths: Sequence[Path], folder: Path) -> tuple[dict[Path, NotebookNode], 
     done, problems = {}, []
     for path in paths:
         try:
-            notebook = cache.merge_match_into_notebook(read(path), nb_meta=[], cell_meta=[])[1]
+            _, notebook = cache.merge_match_into_notebook(read(path), ["language_info"], [])
             said = complaints(notebook)
         except KeyError:
             trace = cache.get_project_record(str(path)).traceback or "It could not be started."
