@@ -47,7 +47,7 @@ def outcome(sources, names, seconds):
                 run(source, names)
                 if time.monotonic() > start + seconds:
                     break
-    except TimeoutError:
+    except KeyboardInterrupt:
         return "slow", ""
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
@@ -62,7 +62,7 @@ def outcome(sources, names, seconds):
 
 def in_a_fork(job, seconds):
     def give_up(*_):
-        raise TimeoutError
+        raise KeyboardInterrupt  # since a library may swallow any other
 
     reading, writing = os.pipe()
     if not (child := os.fork()):

@@ -346,3 +346,13 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(17)")
     page.get_by_role("link", name="the bound for an unchanged rank").click()
     expect(page.get_by_role("heading", name="Two regimes")).to_be_in_viewport(timeout=30_000)
+
+    page.get_by_role("tab", name="continuity.ipynb").click()
+    place = next(
+        i
+        for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells)
+        if "Stewart-1969" in c.source
+    )
+    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({place})")
+    page.get_by_role("link", name="Stewart").first.click()
+    expect(page.get_by_role("heading", name="Stewart 1969")).to_be_in_viewport(timeout=30_000)

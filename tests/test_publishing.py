@@ -124,7 +124,9 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     add("more/last", "print(6 * 7)")
     site, hidden = fork / "_build/html", secrets(fork / "book/elm.ipynb")
     result, runs = build(GITHUB_REPOSITORY="ann/notes")
-    assert (result.returncode, runs) == (0, ["labs/deep/two", "labs/one", "more/last"]), result.stderr
+    assert (result.returncode, runs) == (0, ["labs/deep/two", "labs/one", "more/last"]), (
+        result.stderr
+    )
     page = (site / "labs/one.html").read_text(encoding="utf-8")
     assert "UserWarning: on purpose" in page and "ipykernel_" not in page
     assert "github/ann/notes/blob/gh-pages/notebooks/labs-one.ipynb" in page
@@ -171,7 +173,9 @@ def test_no_chapter_leaves_a_solution_in_a_classs_files(tmp_path, monkeypatch):
     for path in OURS:
         nbformat.write(portable(edition.for_edition(read(path)), "", {}), tmp_path / path.name)
     found, hidden = everything_in(tmp_path), [each for path in OURS for each in secrets(path)]
-    assert len(hidden) > 2 * len(OURS) and [secret for secret in hidden if secret in found] == []
+    assert (
+        len(hidden) > 2 * len(OURS) and [secret for secret in hidden if secret in found] == []
+    )
 
 
 @built

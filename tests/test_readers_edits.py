@@ -1,6 +1,10 @@
 """A reader changes a seed, a size or the data in a visible cell, and runs on."""
 
+import os
+import subprocess
+import sys
 from copy import deepcopy
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -47,12 +51,16 @@ EDITS = {
         "deviation 8",
     ),
     "flat-limit": (
-        {"= 8000, 800": "= 1500, 100", '0.03, 0.1, "RBM", 1': "0.01, 0.3"},
+        {
+            "= 2, 12, 1e-7": "= 2, 20, 1e-7",
+            "= 8000, 800": "= 1500, 100",
+            '0.03, 0.1, "RBM", 1': "0.01, 0.3",
+        },
         "c: 0.010",
     ),
     "uncertainty": (
-        {"steps=1200": "steps=900", "n=60, visits=8": "n=30, visits=2", "(15)": "(2)"},
-        "from a later stretch",
+        {"LEVEL = 0.9": "LEVEL = 0.8", "n=60, visits=8": "n=30, visits=2", "(15)": "(2)"},
+        "80.",
     ),
     "your-data": ({OWN_FILE: 'data, target = read(CSV), "kind"'}, "ELMClassifier"),
 }
@@ -103,6 +111,15 @@ def test_a_chapter_survives_its_reader(name, csv):
     assert list(map(text, notebook.cells[-2:])) == list(map(text, visible[:2]))
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="The script forks.")
+def test_every_number_of_a_sample_of_chapters_can_be_changed():
+    script = Path(__file__).with_name("every_number.py")
+    run = subprocess.run(
+        [sys.executable, script, "elm", "outlier"], capture_output=True, text=True
+    )
+    assert run.returncode == 0 and "'result': " in run.stdout, run.stdout + run.stderr
+
+
 def test_a_solution_that_fails_does_not_show_its_code():
     notebook = read(BOOK / "elm.ipynb")
     place = next(i for i, cell in enumerate(notebook.cells) if "solution" in tags(cell))
@@ -145,6 +162,7 @@ def sales(rng):
 )
 def test_a_csv_with_question_marks_is_read(own_table, sales, saved, tmp_path):
     sales.loc[::20, ["price", "age"]] = np.nan
+    sales = sales.rename(columns={"price": "price "})
     sales.to_csv(tmp_path / "saved.csv", index=False, na_rep="?", **saved)
     names = own_table((tmp_path / "saved.csv").read_bytes())
     assert names["Model"].__name__ == "ELMRegressor" and names["score"] > 0.95

@@ -20,7 +20,9 @@ STATEMENT = re.compile(
 MAP_ENTRY = re.compile(r"^\d+(\. \[.*\]\(([\w-]+\.ipynb)\))", re.M)
 FOLDED = {"hide-input", "remove-input", "remove-cell", "solution"}
 CONTENTS = "[Contents](index.ipynb#A-map-of-the-book)"
-HOW_TO_RUN = "*For the figures, choose **Run ▸ Run All Cells**. Click grey lines to unfold code.*"
+HOW_TO_RUN = (
+    "*For the figures, choose **Run ▸ Run All Cells**. Click grey lines to unfold code.*"
+)
 
 
 def source_of(name: str) -> Path:
