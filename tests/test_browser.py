@@ -114,6 +114,7 @@ def test_rendered_page(page, name):
     expect(page.locator("article .math:not(:has(mjx-container))")).to_have_count(0)
     expect(page.locator("mjx-merror, mjx-container [style*='color: red']")).to_have_count(0)
     prose = "".join(page.locator("article p, article td").all_text_contents())
+    prose = prose.replace(":::", "") if name == "contributing" else prose  # it explains them
     assert not any(raw in prose for raw in ("$", ":::", "{prf:", "]("))
     for link in links(page):
         anchor = unquote(urlparse(link).fragment)
@@ -245,11 +246,11 @@ def test_reload_and_back_keep_the_readers_place(page, site):
 
 
 def test_download_saves_a_notebook_whose_links_work(page, site):
-    visit(page, f"{site}/book/bounds.html")
+    visit(page, f"{site}/book/cures.html")
     with page.expect_download() as waiting:
         page.locator("a.btn-download-notebook").click()
     text = waiting.value.path().read_text(encoding="utf-8")
-    assert waiting.value.suggested_filename == "bounds.ipynb" and json.loads(text)["cells"]
+    assert waiting.value.suggested_filename == "cures.ipynb" and json.loads(text)["cells"]
     links = re.findall(r"\]\((.*?)\)", text)
     assert len(links) > 5 and all("://" in link for link in links) and '\\"..\\"' not in text
 
@@ -308,7 +309,7 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     )
     page.wait_for_function(ready, timeout=90_000)
     expect(page.get_by_text("run this cell to get its slider")).to_be_visible()
-    result = page.get_by_text("Show its result")
+    result = page.locator("summary", has_text="Show its result")
     place = next(
         i
         for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells)

@@ -48,7 +48,7 @@ EDITS = {
             "repeat(*each, 300)": "repeat(*each, 10)",
             "cases[name], 200": "cases[name], 5",
         },
-        "deviation 8",
+        "mean leverage: 0.130",
     ),
     "flat-limit": (
         {

@@ -74,19 +74,26 @@ def test_verdicts_follow_the_results(results):
         "pinv_norm",
         "singular_value",
         "fullest_tenth",
+        "pinv_mean",
     ]
     survey = results["survey"]
     flat = {
         "initial_range": level(results["initial_range"], "saturated", "eigenvalue", "mse"),
         "width": level(results["width"], "eigenvalue", "mse"),
-        "outlier": level(results["outlier"], "eigenvalue", "singular_value", "relative_mse"),
+        "outlier": level(
+            results["outlier"],
+            "eigenvalue",
+            "singular_value",
+            "relative_mse",
+            "column_variance",
+        ),
         "pretraining": letters._replace(
             folds=level(letters.folds, *columns),
             cutoffs=level(letters.cutoffs, "accuracy_at_cutoff"),
         ),
         "survey": survey.assign(r2=survey["r2"].sample(frac=1, random_state=0).to_numpy()),
     }
-    assert set(scorecard(flat)["verdict"]) == {"not replicated"}
+    assert all(each.endswith("not replicated") for each in scorecard(flat)["verdict"])
 
 
 def test_verdict_names_the_conditions():

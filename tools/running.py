@@ -16,6 +16,8 @@ from nbformat import NotebookNode
 # The place of a warning in the code names a file of the machine that ran it.
 PLACE = re.compile(r"^\S.*?:\d+: (?=\w*Warning: )", re.M)
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
+# The longest goes first. Those that read other chapters' experiments go last, and find them stored.
+TURNS = {"rbm": -1, "cures": 1, "guarantee": 1, "scorecard": 2}
 
 
 def fingerprint() -> str:
@@ -44,8 +46,7 @@ def run(paths: Sequence[Path], folder: Path) -> tuple[dict[Path, NotebookNode], 
     cache = get_cache(folder / "notebooks")
     for record in cache.list_project_records():
         cache.remove_nb_from_project(record.pk)
-    # The longest goes first, and the one that reads every experiment's results goes last.
-    for path in sorted(paths, key=lambda path: {"rbm": -1, "scorecard": 1}.get(path.stem, 0)):
+    for path in sorted(paths, key=lambda path: TURNS.get(path.stem, 0)):
         cache.add_nb_to_project(str(path))
     if cache.list_unexecuted():
         logger = logging.getLogger("notebooks")
