@@ -21,9 +21,7 @@ from .layers import HiddenLayers, Init, layer_kind, layer_widths
 from .linalg.ridge import Solver
 from .scaling import SCALINGS, fit_scaling
 
-MOST_GROSS = (
-    0.1  # If a greater share of the rows is gross, they may be anchors like any others.
-)
+MOST_GROSS = 0.1  # If a greater share of the rows is gross, they may be anchors too.
 
 
 @dataclass(eq=False, repr=False)
@@ -114,7 +112,8 @@ def solve(
             rest = table.without(in_x)
             alone = solved(rest, settings.alpha)
             with_all, on_their_own = gross.errors_on(rest, design, solution, alone)
-            if table.worst(with_all - on_their_own) > HARM / 2:
+            signal = gross.signal_in(table, in_x, design, solution, alone)
+            if table.worst(with_all - on_their_own - signal) > HARM / 2:
                 table, solution, found = rest, alone, [*found, alarms.ROWS_LEFT_OUT]
 
     if in_y := gross.gross_in_y(table):

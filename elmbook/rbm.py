@@ -58,11 +58,9 @@ def visible_means(machine: Machine, hidden: np.ndarray) -> np.ndarray:
 
 
 def draw_visible(machine: Machine, means: np.ndarray, rng: Generator) -> np.ndarray:
-    return (
-        coin_flips(means, rng)
-        if machine.bernoulli
-        else means + rng.standard_normal(means.shape)
-    )
+    if machine.bernoulli:
+        return coin_flips(means, rng)
+    return means + rng.standard_normal(means.shape)
 
 
 def coin_flips(probabilities: np.ndarray, rng: Generator) -> np.ndarray:
@@ -198,9 +196,8 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             self._rng: Generator = deepcopy(self._rng)  # a failed run must not advance it
             for _ in range(n_epochs):
                 cuts = range(self.batch_size, len(V), self.batch_size)
-                error = (
-                    sum(map(self._update, np.split(self._rng.permutation(V), cuts))) / V.size
-                )
+                batches = np.split(self._rng.permutation(V), cuts)
+                error = sum(map(self._update, batches)) / V.size
                 if not error < 1e6:
                     raise ValueError("The RBM diverged. Lower learning_rate or momentum.")
                 self.reconstruction_errors_: list[float] = [*self.reconstruction_errors_, error]

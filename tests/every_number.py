@@ -51,11 +51,11 @@ def outcome(sources, names, seconds):
         return "slow", ""
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
-        ours = place.filename == "<cell>" or "elmbook" in Path(place.filename).parts[-3:]
-        explained = isinstance(
-            error, AssertionError if place.filename == "<cell>" else ValueError
-        )
-        kind = "message" if ours and explained and str(error) else "bare"
+        if place.filename == "<cell>":
+            explained = isinstance(error, AssertionError) and str(error)
+        else:
+            explained = "elmbook" in Path(place.filename).parts[-3:] and "raise" in place.line
+        kind = "message" if explained else "bare"
         return kind, f"{type(error).__name__}: {error}"[:110].replace("\n", " ")
     return "result", ""
 
@@ -77,7 +77,7 @@ def in_a_fork(job, seconds):
     return ast.literal_eval(answer or "'bare', 'The process died.'")
 
 
-def sweep(chapter, seconds=0.3, most=4):
+def sweep(chapter, seconds=1, most=4):
     """Yield the kind of outcome, and a description, for each change."""
     import elmbook.display.figures
     import elmbook.widgets

@@ -69,7 +69,8 @@ def test_the_spreads_of_large_customers(rng, size, every):
     y = X[:, 0] * X[:, 1] + rng.normal(0, 0.1, 2000)
     model = ELMRegressor(random_state=0) if every == 50 else None
     score, said = judged((X[:1000], y[:1000]), (X[1000:], y[1000:]), model)
-    assert not 8 <= size <= 30 or every < 50 or (score > 0.99 and "left out" not in said)
+    if every == 50 and 8 <= size <= 100:
+        assert score > (0.99 if size <= 30 else 0.9) and "left out" not in said
 
 
 def test_rows_that_were_left_out_can_be_put_back(rng):
@@ -81,6 +82,15 @@ def test_rows_that_were_left_out_can_be_put_back(rng):
     for way_out in {"cv": 5}, {"alpha": 0.01}:
         model = ELMRegressor(150, random_state=0, **way_out)
         assert judged(train, test, model)[0] > 0.9 and model.report_.shape[0] == 1000
+
+
+@pytest.mark.parametrize("honest", [1, 2, 3, 6])
+def test_codes_do_not_shelter_among_other_far_rows(rng, honest):
+    X, y = linear(rng, 300)
+    X[:3, 0] = y[:3] = -999
+    X[3 : 3 + honest, -1] = 100
+    score, said = judged((X, y), linear(rng, 1000))
+    assert score > 0.85 and "left out" in said
 
 
 @pytest.mark.parametrize("k", [1, 5, 9, 10, 11, 12, 20, 35, 49, 50, 51, 80])

@@ -116,6 +116,16 @@ def test_any_cell_can_be_run_again(path):
     assert {name for name in borrowed if stores[name] > 1 or name == "rng"} == set()
 
 
+@notebooks
+def test_the_visible_cells_need_no_hidden_one(path):
+    script = "\n".join(
+        cell.source for cell in code_cells(path) if not cell.metadata.get("tags")
+    )
+    command = [sys.executable, "-m", "ruff", "check", "--select", "F821", "-"]
+    run = subprocess.run(command, input=script, capture_output=True, encoding="utf-8")
+    assert run.returncode == 0, run.stdout
+
+
 @pytest.mark.parametrize("path", [p for p in NOTEBOOKS if p in NUMBERS], ids=lambda p: p.stem)
 def test_exercises_have_a_place_to_work_and_one_is_left_to_set(path):
     cells, folds = read(path).cells, []

@@ -65,5 +65,21 @@ def errors_on(rest: Table, design: Design, whole: Solution, alone: Solution) -> 
     return np.nan_to_num(errors / factor.error_scales(rest.pooled), posinf=1e100)
 
 
+def signal_in(
+    table: Table, far: Marker, design: Design, whole: Solution, alone: Solution
+) -> np.ndarray:
+    """Return what far rows explain of each other, on the scale of ``errors_on``."""
+    if table.earlier:
+        return np.zeros(1)  # a stream's rows cannot be left out
+    theirs = table.without(lambda block: ~far(block))
+    T = np.sort(table.targets(theirs.sample.y).astype(float), axis=0)
+    # The shortest range that holds half the targets is 1.35 deviations, and ignores a code.
+    half = (len(T) - 1) // 2
+    variances = ((T[half:] - T[: len(T) - half]).min(axis=0) / 1.35) ** 2
+    missed = left_out_squares(theirs, design, whole.path, whole.factor.n_rows)[0][0]
+    explained = (whole.factor.weight - alone.factor.weight) * variances - missed
+    return explained.clip(min=0) / alone.factor.weight / alone.factor.error_scales(table.pooled)
+
+
 def _beyond(A: np.ndarray, centre: np.ndarray, reach: np.ndarray) -> np.ndarray:
     return ((centre - reach > A) | (centre + reach < A)).any(axis=1)

@@ -121,7 +121,7 @@ def numbers(results: Results) -> Settings:
     for reading, sigma in (("an eigenvalue", small**0.5), ("a singular value", small)):
         product, ratio = norm * sigma, variance / (norm**2 / 2500)
         share = (fits["singular_value"] < sigma).mean()
-        text = f"norm × σ is {digits(product)}; the variance is {ratio:.3f} of its due; "
+        text = f"norm × σ is {digits(product)}; variance × 2,500 / norm² is {ratio:.3f}; "
         text += f"{share:.0%} of our draws have a smaller σ"
         yield (
             f"read as {reading}",

@@ -76,12 +76,8 @@ class Review:
 
     def of_matrix(self) -> Iterator[Finding]:
         """Look for the causes of small singular values."""
-        table, hidden, factor, path = (
-            self.table,
-            self.hidden,
-            self.solution.factor,
-            self.solution.path,
-        )
+        table, hidden = self.table, self.hidden
+        factor, path = self.solution.factor, self.solution.path
         X, squeezed = table.sample.X, []
         if self.scaling in ("minmax", "standard") and len(X):
             squeezed = [table.column_names[j] for j in squeezed_columns(X, hidden.spread)]
@@ -98,11 +94,7 @@ class Review:
 
     def high_error(self) -> Iterator[Finding]:
         n, method = self.solution.factor.n_rows, self.solution.trusted
-        remedy = (
-            "Check the data for outliers."
-            if self.solver.intercept
-            else "Set fit_intercept=True."
-        )
+        remedy = "Check for outliers." if self.solver.intercept else "Set fit_intercept=True."
         remedy = remedy if self.validated else VALIDATE
         if self.error == np.inf:
             # A layer far wider than n leaves GCV undefined. It may be sound all the same.
