@@ -1,6 +1,7 @@
 """Change each number in each visible cell, and run on: every_number.py [CHAPTER ...].
 
 A run should end in a result, or in a message that says what is allowed. This lists the others.
+Each run takes the changed cell, and starts further cells for a second. After 30 s it is "slow".
 It forks, and so needs Linux or macOS.
 """
 
@@ -47,8 +48,6 @@ def outcome(sources, names, seconds):
                 run(source, names)
                 if time.monotonic() > start + seconds:
                     break
-    except KeyboardInterrupt:
-        return "slow", ""
     except Exception as error:
         place = traceback.extract_tb(error.__traceback__)[-1]
         if place.filename == "<cell>":
@@ -61,15 +60,15 @@ def outcome(sources, names, seconds):
 
 
 def in_a_fork(job, seconds):
-    def give_up(*_):
-        raise KeyboardInterrupt  # since a library may swallow any other
+    def finish(answer):
+        os.write(writing, repr(answer).encode())
+        os._exit(0)
 
     reading, writing = os.pipe()
     if not (child := os.fork()):
-        signal.signal(signal.SIGALRM, give_up)
+        signal.signal(signal.SIGALRM, lambda *_: finish(("slow", "")))
         signal.alarm(seconds)
-        os.write(writing, repr(job()).encode())
-        os._exit(0)
+        finish(job())
     os.close(writing)
     with os.fdopen(reading) as pipe:
         answer = pipe.read()
@@ -77,7 +76,7 @@ def in_a_fork(job, seconds):
     return ast.literal_eval(answer or "'bare', 'The process died.'")
 
 
-def sweep(chapter, seconds=1, most=4):
+def sweep(chapter, seconds=1, most=30):
     """Yield the kind of outcome, and a description, for each change."""
     import elmbook.display.figures
     import elmbook.widgets
