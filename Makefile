@@ -6,6 +6,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 endif
 export PATH := $(CURDIR)/$(BIN):$(PATH)
+# pip compiles nothing, which saves a minute. Python keeps the bytecode of what is really imported.
+unexport PYTHONDONTWRITEBYTECODE
 
 RENDER := $(BIN)/jupyter-book build . --all -W -n --keep-going
 # SOLUTIONS=no gives the edition for a class.
@@ -44,7 +46,7 @@ bench: .venv/peers
 .venv/ready: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "elmbook needs Python 3.11 or later, but $(PYTHON) is %d.%d. Try: make PYTHON=python3.11" % sys.version_info[:2])'
 	$(PYTHON) -m venv --clear .venv
-	$(BIN)/python -m pip install -r requirements.txt
+	$(BIN)/python -m pip install --no-compile -r requirements.txt
 	touch $@
 
 .venv/peers: .venv/ready tests/benchmarks/requirements.txt

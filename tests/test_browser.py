@@ -45,22 +45,34 @@ def browser():
         yield playwright.chromium.launch(executable_path=path)
 
 
-@pytest.fixture
-def page(browser):
-    """A page that blocks, and records, every request that would leave the machine."""
+@pytest.fixture(scope="module")
+def tab(browser):
+    """One tab for all the tests, since each new one would compile MathJax again.
+
+    It blocks, and records, every request that would leave the machine.
+    """
 
     def guard(route):
         url = urlparse(route.request.url)
         if url.scheme == "file" or url.hostname == "127.0.0.1":
             return route.continue_()
-        page.outside.append(route.request.url)
+        tab.outside.append(route.request.url)
         return route.abort()
 
-    page = browser.new_page(viewport={"width": 1280, "height": 800})
-    page.outside = []
-    page.route("**/*", guard)
-    yield page
-    page.close()
+    tab = browser.new_page()
+    tab.route("**/*", guard)
+    tab.on("requestfailed", lambda request: tab.failed.append(request.url))
+    tab.on("pageerror", lambda error: tab.errors.append(error))
+    yield tab
+    tab.close()
+
+
+@pytest.fixture
+def page(tab):
+    tab.outside, tab.failed, tab.errors = [], [], []
+    tab.set_viewport_size({"width": 1280, "height": 800})
+    tab.emulate_media(media="screen", color_scheme="light")
+    return tab
 
 
 def local_path(url):
@@ -105,9 +117,6 @@ def check_explorer(page, explorer):
 
 @pytest.mark.parametrize("name", PAGES)
 def test_rendered_page(page, name):
-    failed, errors = [], []
-    page.on("requestfailed", lambda request: failed.append(request.url))
-    page.on("pageerror", lambda error: errors.append(error))
     visit(page, address(name))
     assert (HTML / f"{name}.html").stat().st_size < 2_000_000
 
@@ -143,10 +152,12 @@ def test_rendered_page(page, name):
         assert closed.count() == count
     page.wait_for_function("document.documentElement.scrollWidth <= 360", timeout=3000)
     assert page.evaluate(CUT_TABLES) == []
+    for code in page.locator(".text_html .highlight pre").all():
+        expect(code).to_have_css("white-space", "pre")  # wrapping would hide its indentation
     page.wait_for_function(f"!({CUT_FORMULAS}).length", timeout=3000)
-    assert page.outside == errors == []
+    assert page.outside == page.errors == []
     # From disk, the theme's early fetch of its fonts is refused, and its style sheet's succeeds.
-    assert [url for url in failed if not local_path(url).is_file()] == []
+    assert [url for url in page.failed if not local_path(url).is_file()] == []
 
 
 CUT_TABLES = """[...document.querySelectorAll('article table.table')]
