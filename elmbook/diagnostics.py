@@ -41,6 +41,7 @@ class Report(Stored):
         The leave-one-out and GCV errors as multiples of the target's variance, so that 1 is no
         better than the mean. ``loo_error`` is None if no pass over the rows was made, or if
         rounding or equal inputs make it meaningless. Near 0 is good, and above 1 is bad.
+        Several targets are summed in their own units; ``ridge_path_`` weighs them equally.
     cv_error : float or None
         The error on held-out folds, on the same scale: those of ``cv`` or ``groups``, or those
         that kept equal inputs together. If there is one, it is the error to trust.

@@ -102,7 +102,7 @@ class BaseELM(fitting.Settings, formats.Stored, BaseEstimator):
         It needs no labels. At α = 0 it is the variance of the row's prediction, in units of the
         noise variance. With an intercept, h and H are centred and 1/n is added.
 
-        Training rows score at most 1 over their weight. So with sample weights, multiply by a
+        Rows that were fitted score at most 1 over their weight. With sample weights, multiply by a
         typical weight: a row that then scores well above 1 is extrapolated. At α = 0, the part
         of h that no training row spans counts for nothing here, though ``predict`` warns of it.
         """
