@@ -15,7 +15,9 @@ import pytest
 from chapters import NOTEBOOKS, ROOT, is_ours, read, tags
 from downloads import portable, write_archive
 from installing import venv_python, write_pins
+from jupyter_cache.cache.db import NbCacheRecord
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from running import Cache
 
 SITE = ROOT / "_build/html"
 OURS = [path for path in NOTEBOOKS if is_ours(read(path))]
@@ -165,6 +167,15 @@ def test_a_fork_adds_pages_and_publishes_both_editions(tmp_path):
     assert result.returncode and 'says "one is more"' in result.stderr
     assert not read(fork / "labs/one.ipynb").cells[-1].outputs
     assert (fork / "book/elm.ipynb").read_bytes() != before  # it was renumbered
+
+
+def test_notebooks_that_finish_together_both_stay_in_the_cache(tmp_path, monkeypatch):
+    cache, (first, second) = Cache(tmp_path), OURS[:2]
+    stored = cache.cache_notebook_file(str(first), check_validity=False)
+    # A record that arrives between this function's two queries is taken for an old one.
+    monkeypatch.setattr(NbCacheRecord, "records_to_delete", lambda *_: [stored.pk])
+    cache.cache_notebook_file(str(second), check_validity=False)
+    assert len(cache.list_cache_records()) == 2
 
 
 def test_no_chapter_leaves_a_solution_in_a_classs_files(tmp_path, monkeypatch):

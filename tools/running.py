@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from chapters import ROOT, complaints, read
-from jupyter_cache import get_cache
+from jupyter_cache.cache.main import JupyterCacheBase
 from jupyter_cache.executors import load_executor
 from nbformat import NotebookNode
 
@@ -18,6 +18,11 @@ PLACE = re.compile(r"^\S.*?:\d+: (?=\w*Warning: )", re.M)
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The longest goes first. Those that read other chapters' experiments go last, and find them stored.
 TURNS = {"rbm": -1, "cures": 1, "guarantee": 1, "scorecard": 2}
+
+
+class Cache(JupyterCacheBase):
+    def truncate_caches(self) -> None:
+        """Keep everything. The inherited rule can delete what another worker has just stored."""
 
 
 def fingerprint() -> str:
@@ -43,7 +48,7 @@ def run(paths: Sequence[Path], folder: Path) -> tuple[dict[Path, NotebookNode], 
     os.environ["IPYTHONDIR"] = str(profile.parent)
     os.environ.setdefault("OMP_NUM_THREADS", "1")  # each core has a notebook of its own
 
-    cache = get_cache(folder / "notebooks")
+    cache = Cache(folder / "notebooks")
     for record in cache.list_project_records():
         cache.remove_nb_from_project(record.pk)
     for path in sorted(paths, key=lambda path: TURNS.get(path.stem, 0)):
