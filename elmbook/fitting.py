@@ -112,8 +112,10 @@ def solve(
             rest = table.without(in_x)
             alone = solved(rest, settings.alpha)
             with_all, on_their_own = gross.errors_on(rest, design, solution, alone)
-            signal = gross.signal_in(table, in_x, design, solution, alone)
-            if table.worst(with_all - on_their_own - signal) > HARM / 2:
+            harm = with_all - on_their_own
+            if table.worst(harm) > HARM / 2:  # only then can another pass change the answer
+                harm = harm - gross.signal_in(table, in_x, design, solution, alone)
+            if table.worst(harm) > HARM / 2:
                 table, solution, found = rest, alone, [*found, alarms.ROWS_LEFT_OUT]
 
     if in_y := gross.gross_in_y(table):
