@@ -123,7 +123,6 @@ def test_rendered_page(page, name):
     expect(page.locator("article .math:not(:has(mjx-container))")).to_have_count(0)
     expect(page.locator("mjx-merror, mjx-container [style*='color: red']")).to_have_count(0)
     prose = "".join(page.locator("article p, article td").all_text_contents())
-    prose = prose.replace(":::", "") if name == "contributing" else prose  # it explains them
     assert not any(raw in prose for raw in ("$", ":::", "{prf:", "]("))
     for link in links(page):
         anchor = unquote(urlparse(link).fragment)
@@ -313,6 +312,12 @@ def lab(browser, tmp_path):
         server.terminate()
 
 
+def scroll_to_cell(page, words):
+    cells = read(ROOT / "book/continuity.ipynb").cells
+    place = next(i for i, cell in enumerate(cells) if words in cell.source)
+    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({place})")
+
+
 def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     page.goto(lab)
     ready = (
@@ -321,12 +326,7 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     page.wait_for_function(ready, timeout=90_000)
     expect(page.get_by_text("run this cell to get its slider")).to_be_visible()
     result = page.locator("summary", has_text="Show its result")
-    place = next(
-        i
-        for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells)
-        if "answer(" in c.source
-    )
-    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({place})")
+    scroll_to_cell(page, "answer(")
     expect(result).to_be_visible()
     expect(page.get_by_text("the entry is 9.9e5")).to_be_hidden()
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
@@ -360,11 +360,6 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     expect(page.get_by_role("heading", name="Two regimes")).to_be_in_viewport(timeout=30_000)
 
     page.get_by_role("tab", name="continuity.ipynb").click()
-    place = next(
-        i
-        for i, c in enumerate(read(tmp_path / "continuity.ipynb").cells)
-        if "Stewart-1969" in c.source
-    )
-    page.evaluate(f"jupyterapp.shell.currentWidget.content.scrollToItem({place})")
+    scroll_to_cell(page, "Stewart-1969")
     page.get_by_role("link", name="Stewart").first.click()
     expect(page.get_by_role("heading", name="Stewart 1969")).to_be_in_viewport(timeout=30_000)

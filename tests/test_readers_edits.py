@@ -60,7 +60,7 @@ EDITS = {
     ),
     "uncertainty": (
         {"LEVEL = 0.9": "LEVEL = 0.8", "n=60, visits=8": "n=30, visits=2", "(15)": "(2)"},
-        "80.",
+        "80.1% are covered",
     ),
     "your-data": ({OWN_FILE: 'data, target = read(CSV), "kind"'}, "ELMClassifier"),
 }

@@ -93,7 +93,8 @@ def test_verdicts_follow_the_results(results):
         ),
         "survey": survey.assign(r2=survey["r2"].sample(frac=1, random_state=0).to_numpy()),
     }
-    assert all(each.endswith("not replicated") for each in scorecard(flat)["verdict"])
+    untestable = "not testable as stated: on our target, not replicated"
+    assert set(scorecard(flat)["verdict"]) == {"not replicated", untestable}
 
 
 def test_verdict_names_the_conditions():
