@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from pickles.store import NAMES, answers, samples
+from pickles.store import answers, samples
 from sklearn.datasets import load_iris
 
 import elmbook
 
 HERE = Path(__file__).parent
-FORMATS = (1, 2, 3, 4)
+STORED = sorted(HERE.glob("pickles/format-*/*.pickle"))
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -28,17 +28,16 @@ def assert_same(found, stored):
             assert_array_equal(found[name], value, err_msg=name)
 
 
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("version", FORMATS)
-def test_a_stored_object_opens_whole(version, name):
-    entry = pickle.loads((HERE / f"pickles/format-{version}/{name}.pickle").read_bytes())
+@pytest.mark.parametrize("path", STORED, ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_a_stored_object_opens_whole(path):
+    entry = pickle.loads(path.read_bytes())
     X, y = entry["X"], entry["y"]
     X = pd.DataFrame(X, columns=entry["columns"]) if entry["columns"] else X
     opened = pickle.loads(entry["pickle"])
     assert type(opened).__name__ in repr(opened) or "rank" in repr(opened)
     # Whatever was opened must survive being stored again, in today's format.
     for thing in (opened, pickle.loads(pickle.dumps(opened))):
-        if name != "unfitted":
+        if path.stem != "unfitted":
             assert_same(answers(thing, X), entry["as stored"])
     if "resumed" in entry:
         resumed = deepcopy(opened).partial_fit(X, y)
@@ -46,15 +45,11 @@ def test_a_stored_object_opens_whole(version, name):
             assert resumed.report_.shape == entry["resumed"]["shape"]
             # A validated ridge may now be another one, but the old one must give the old answers.
             resumed = opened.set_params(alpha=entry["resumed"]["alpha_"]).partial_fit(X, y)
-        free = {
-            "notes",
-            "warning",
-            "gcv_error",
-        }  # which tell a validated ridge from a given one
-        free |= {"predict", "decision_function"} if version > 3 else set()
-        assert_same(
-            answers(resumed, X), {k: v for k, v in entry["resumed"].items() if k not in free}
-        )
+        free = ("notes", "warning", "gcv_error")  # they tell a validated ridge from a given one
+        if path.parent.name > "format-3":
+            free += ("predict", "decision_function")
+        fixed = {k: v for k, v in entry["resumed"].items() if not k.startswith(free)}
+        assert_same(answers(resumed, X), fixed)
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

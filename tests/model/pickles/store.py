@@ -18,10 +18,6 @@ from sklearn.preprocessing import StandardScaler
 
 from elmbook import RBM, ELMClassifier, ELMRegressor, Report, diagnose
 
-NAMES = (
-    *("frame", "text-labels", "two-targets", "stacked-rbms", "stream", "copied-stream"),
-    *("unfitted", "report", "matrix-report", "rbm", "pipeline", "bagging"),
-)
 METHODS = ("predict", "decision_function", "leverage", "hidden_matrix", "transform")
 FIELDS = ("shape", "rank", "singular_values", "pinv_variance", "column_means", "cutoff")
 FIELDS += ("notes", "alpha", "loo_error", "gcv_error", "max_leverage", "warning")
@@ -53,6 +49,9 @@ def samples():
             X,
             three,
         ),
+        "weighted-targets": (ELMRegressor(**few).fit(X, Y, np.linspace(1, 9, 120)), X, Y),
+        "wide": (ELMRegressor(40, alpha="loo", random_state=0).fit(X[:20], y[:20]), X, y),
+        "no-intercept": (ELMRegressor(fit_intercept=False, **few).fit(X, y), X, y),
         "matrix-report": (diagnose(np.tanh(X[:, [0, 1, 1]] / 9)), X, y),
     }
 
@@ -62,6 +61,8 @@ def answers(thing, X):
     if isinstance(thing, Report):
         return {field: getattr(thing, field) for field in FIELDS}
     found = {name: getattr(thing, name)(X) for name in METHODS if hasattr(thing, name)}
+    for name in {"predict", "decision_function"} & found.keys():
+        found[f"{name}, far out"] = getattr(thing, name)(8 * X)
     for name in ("coef_", "intercept_", "alpha_", "classes_", "weights_", "n_features_in_"):
         found |= {name: getattr(thing, name)} if hasattr(thing, name) else {}
     return found | (answers(thing.report_, X) if hasattr(thing, "report_") else {})
