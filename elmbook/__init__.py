@@ -1,6 +1,6 @@
 """Extreme Learning Machines that report on their own conditioning."""
 
-from .checks import ExtrapolationWarning, RankWarning
+from ._inputs.validation import ExtrapolationWarning, RankWarning
 from .diagnostics import Report, diagnose
 from .estimators import ELMClassifier, ELMRegressor
 from .rbm import RBM

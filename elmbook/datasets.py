@@ -5,7 +5,7 @@ from importlib.resources import files
 import numpy as np
 import pandas as pd
 
-from .checks import Seed, check_number, generator
+from ._inputs.validation import Seed, check_number, generator
 
 
 def load_house_prices(*, categorical: bool = False) -> tuple[pd.DataFrame, pd.Series]:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import causes
-from .checks import check_table
-from .formats import State, Stored
+from ._inputs.validation import check_table
+from ._utils.pickling import State, Stored
+from ._warnings import causes
 from .linalg.qr import EPS, Factor, relative_cutoff
 from .method import svd
 

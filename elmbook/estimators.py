@@ -14,22 +14,24 @@ from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, Regre
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
-from . import checks, formats, labels, method
-from .alarms import Review
-from .folds import roles_in_folds
+from . import method
+from ._fit.choose_alpha import Solution, Table, choose, factorise
+from ._fit.cv_folds import roles_in_folds
+from ._fit.factorise import Design
+from ._fit.readout import Readout
+from ._inputs import class_labels, validation
+from ._inputs.row_blocks import Rows
+from ._inputs.scaling import SCALINGS
+from ._utils import pickling
+from ._warnings.at_fit import Review
+from ._warnings.at_predict import Watch, watch_over
 from .layers import BOUNDS, HiddenLayers, Init, draw_layers, layer_kind, layer_widths
 from .linalg.qr import Factor
 from .linalg.ridge import Solver
-from .queries import Watch, watch_over
-from .readout import Readout
-from .routes import Design
-from .rows import Rows
-from .scaling import SCALINGS
-from .selection import Solution, Table, choose, factorise
 
 
 @dataclass(eq=False, repr=False)
-class BaseELM(formats.Stored, BaseEstimator):
+class BaseELM(pickling.Stored, BaseEstimator):
     """What the regressor and the classifier share."""
 
     n_hidden: int | tuple[int, ...] | None = 500
@@ -44,7 +46,7 @@ class BaseELM(formats.Stored, BaseEstimator):
     fit_intercept: bool = True
     direct_link: bool | str = "auto"
     progress: bool = False
-    random_state: checks.Seed = None
+    random_state: validation.Seed = None
 
     # Under scikit-learn's metadata routing, `groups` comes here unasked, as it does to a splitter.
     __metadata_request__fit = {"groups": True}
@@ -128,7 +130,7 @@ class BaseELM(formats.Stored, BaseEstimator):
         solution = choose(table, design, factors, solver, model._ridges(design))
         model._report(table, design, solution, row_names=getattr(X, "index", None))
         if model.report_.warning:
-            warnings.warn(model.report_.warning, checks.RankWarning, stacklevel=3)
+            warnings.warn(model.report_.warning, validation.RankWarning, stacklevel=3)
         self.__dict__ = model.__dict__
         return self
 
@@ -159,35 +161,35 @@ class BaseELM(formats.Stored, BaseEstimator):
         return Table(rows, sample, earlier, streaming, roles)
 
     def _check_parameters(self) -> None:
-        checks.check_number("scale", self.scale, min_val=0, include_boundaries="neither")
+        validation.check_number("scale", self.scale, min_val=0, include_boundaries="neither")
         if not callable(self.activation):
-            checks.check_choice("activation", self.activation, BOUNDS, "a function")
-        checks.check_choice("input_scaling", self.input_scaling, SCALINGS)
-        checks.check_choice("direct_link", self.direct_link, ("auto", True, False))
+            validation.check_choice("activation", self.activation, BOUNDS, "a function")
+        validation.check_choice("input_scaling", self.input_scaling, SCALINGS)
+        validation.check_choice("direct_link", self.direct_link, ("auto", True, False))
         for flag in ("fit_intercept", "progress"):
-            checks.check_choice(flag, getattr(self, flag), (True, False))
+            validation.check_choice(flag, getattr(self, flag), (True, False))
 
     def _open(self, X: Any, y: Any = None, weights: Any = None, *, reset: bool) -> Rows:
         """Check the arrays together. Memory or Dask is decided here, and nowhere else."""
         if "dask.array" in sys.modules and isinstance(X, sys.modules["dask.array"].Array):
-            from .dask_rows import DaskRows
+            from ._inputs.dask_blocks import DaskRows
 
             rows = DaskRows.of(X, y, weights, self.progress)
-            checks.check_inputs(self, np.zeros((1, X.shape[1])), reset=reset)
+            validation.check_inputs(self, np.zeros((1, X.shape[1])), reset=reset)
             return rows
-        X = checks.check_inputs(self, X, reset=reset)
+        X = validation.check_inputs(self, X, reset=reset)
         if y is None:
             return Rows(X)
         weights = np.broadcast_to(weights, len(X)) if np.isscalar(weights) else weights
-        y, weights = checks.as_array(y, "y"), checks.check_weights(weights)
-        checks.check_same_length(X=X, y=y, sample_weight=weights)
+        y, weights = validation.as_array(y, "y"), validation.check_weights(weights)
+        validation.check_same_length(X=X, y=y, sample_weight=weights)
         return Rows(X, y, weights, self.progress)
 
     def _draw(self, table: Table) -> Design:
         """Draw the hidden layers on the sample, unless an earlier batch has."""
         if not table.earlier:
             widths = layer_widths(self.n_hidden, self.init)
-            checks.check_memory(len(table.rows.X), max(widths, default=self.n_features_in_))
+            validation.check_memory(len(table.rows.X), max(widths, default=self.n_features_in_))
             automatic = layer_kind(self.init) == "anchored" and not self._pooled
             self.hidden_layers_ = draw_layers(
                 np.asfortranarray(table.sample.X, float),  # so that all sums round alike
@@ -206,11 +208,13 @@ class BaseELM(formats.Stored, BaseEstimator):
     def _ridges(self, design: Design) -> str | np.ndarray:
         """Return how the ridges are to be chosen, or the given ridge of each target."""
         if isinstance(self.alpha, str):
-            checks.check_choice("alpha", self.alpha, ("gcv", "loo"), "a number")
+            validation.check_choice("alpha", self.alpha, ("gcv", "loo"), "a number")
             return self.alpha
         several = not design.pooled and np.shape(self.alpha) == (design.t,)
         for alpha in np.ravel(self.alpha) if several else [self.alpha]:
-            checks.check_number("alpha, unless it has one for each target,", alpha, min_val=0)
+            validation.check_number(
+                "alpha, unless it has one for each target,", alpha, min_val=0
+            )
         return np.full(design.t, self.alpha, float)
 
     def _report(self, table: Table, design: Design, solution: Solution, row_names: Any) -> None:
@@ -248,18 +252,18 @@ class BaseELM(formats.Stored, BaseEstimator):
         result = rows.map(answer, hidden.n_columns)
         names = model._columns or range(model.n_features_in_)
         if watch and (text := watch.warning(blocks, model._seen, names)):
-            warnings.warn(text, checks.ExtrapolationWarning, stacklevel=3)
+            warnings.warn(text, validation.ExtrapolationWarning, stacklevel=3)
         return result
 
-    def _pack(self, state: formats.State) -> formats.State:
+    def _pack(self, state: pickling.State) -> pickling.State:
         for name in {"hidden_layers_", "_watch", "_readout"} & state.keys():
             state[name] = dict(vars(state[name]))
         if "_readout" in state:
             state["_readout"]["path"] = vars(state["_readout"]["path"])
         return state
 
-    def _unpack(self, state: formats.State, version: int) -> formats.State:
-        state = formats.migrate_estimator(state, version)
+    def _unpack(self, state: pickling.State, version: int) -> pickling.State:
+        state = pickling.migrate_estimator(state, version)
         if "_readout" in state:
             path = method.RidgePath(**state["_readout"]["path"])
             state["_readout"] = Readout(**state["_readout"] | {"path": path})
@@ -371,21 +375,21 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return R², averaged over the targets: 1 is perfect, and 0 no better than their mean."""
-        y = checks.as_array(y, "y")
-        checks.check_order(y, self._target_columns, "y")
+        y = validation.as_array(y, "y")
+        validation.check_order(y, self._target_columns, "y")
         return super().score(X, y, sample_weight)
 
     def _read_targets(self, rows: Rows, earlier: Factor | None, *_: object) -> tuple:
         if earlier is None:
-            self._target_columns: Any = checks.column_names(rows.y)
+            self._target_columns: Any = validation.column_names(rows.y)
             self._vector_target = rows.y.ndim == 1
         elif np.prod(rows.y.shape[1:]) != earlier.T.shape[1]:
             raise ValueError(
                 f"y must have {earlier.T.shape[1]} columns, as in earlier batches."
             )
-        checks.check_order(rows.y, self._target_columns, "y")
+        validation.check_order(rows.y, self._target_columns, "y")
         like = np.empty((0,) * rows.y.ndim)
-        y = rows.of_y(lambda y: checks.check_table(y, "y", vector_ok=True), like)
+        y = rows.of_y(lambda y: validation.check_table(y, "y", vector_ok=True), like)
         return replace(rows, y=y), earlier
 
     def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
@@ -443,7 +447,10 @@ class ELMClassifier(ClassifierMixin, BaseELM):
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the share of the rows whose label is predicted."""
-        both = labels.plain(labels.one_column(y)), labels.plain(np.asarray(self.predict(X)))
+        both = (
+            class_labels.plain(class_labels.one_column(y)),
+            class_labels.plain(np.asarray(self.predict(X))),
+        )
         return accuracy_score(*both, sample_weight=sample_weight)
 
     def _read_targets(
@@ -451,12 +458,14 @@ class ELMClassifier(ClassifierMixin, BaseELM):
     ) -> tuple:
         """Number the classes, and weigh them."""
         like = np.empty(0, getattr(rows.y, "dtype", object))
-        rows = replace(rows, y=rows.of_y(labels.one_column, like))
-        totals = replace(rows, X=rows.y).gather(labels.weight_by_label, labels.added, "Classes")
+        rows = replace(rows, y=rows.of_y(class_labels.one_column, like))
+        totals = replace(rows, X=rows.y).gather(
+            class_labels.weight_by_label, class_labels.added, "Classes"
+        )
         known = [] if earlier is None else [self.classes_]
-        promised = [] if classes is None else [labels.distinct(np.array([*classes]))]
+        promised = [] if classes is None else [class_labels.distinct(np.array([*classes]))]
         found = np.array([*totals], rows.y.dtype)
-        self.classes_: np.ndarray = labels.united(found, *known, *promised)
+        self.classes_: np.ndarray = class_labels.united(found, *known, *promised)
         number = pd.Index(self.classes_).get_indexer
         if earlier is not None:
             earlier = earlier.with_targets_at(number(known[0]), len(self.classes_))
@@ -465,7 +474,9 @@ class ELMClassifier(ClassifierMixin, BaseELM):
             if streaming and str(self.class_weight) == "balanced":
                 raise ValueError("partial_fit cannot balance unseen rows: give a dict.")
             totals = {label: totals.get(label, 0) for label in self.classes_.tolist()}
-            each = labels.class_weights(self.class_weight, totals, streaming and not promised)
+            each = class_labels.class_weights(
+                self.class_weight, totals, streaming and not promised
+            )
             rows = replace(rows, weights=rows.weights * rows.of_y(each.take, np.empty(0)))
         return rows, earlier
 

@@ -7,10 +7,10 @@ import numpy as np
 from numpy.random import Generator
 from sklearn.base import clone
 
-from .checks import Seed, check_choice, check_number, check_table, generator
+from ._inputs.scaling import fit_scaling, winsorise
+from ._inputs.validation import Seed, check_choice, check_number, check_table, generator
 from .method import Activation, hidden_layer
 from .rbm import RBM
-from .scaling import fit_scaling, winsorise
 
 Layer: TypeAlias = tuple[np.ndarray, np.ndarray]
 Init: TypeAlias = str | RBM | Layer

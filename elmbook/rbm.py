@@ -13,11 +13,11 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from . import checks
-from .formats import State, Stored
+from ._inputs import validation
+from ._inputs.scaling import fit_scaling
+from ._utils.pickling import State, Stored
+from ._utils.threads import progress_bar
 from .method import hidden_layer
-from .scaling import fit_scaling
-from .threads import progress_bar
 
 
 class Machine(NamedTuple):
@@ -121,7 +121,7 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     weight_decay: float = 1e-4
     scale: float = 0.01
     progress: bool = False
-    random_state: checks.Seed = None
+    random_state: validation.Seed = None
 
     _columns = None
 
@@ -171,7 +171,7 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _learn(self, X: ArrayLike, n_epochs: int, restart: bool) -> Self:
         model = copy(self)  # so that a run that fails changes nothing
         model._check_parameters()
-        X = checks.check_inputs(model, X, reset=restart).astype(float, copy=False)
+        X = validation.check_inputs(model, X, reset=restart).astype(float, copy=False)
         in_unit_range = X.min() >= -1e-6 and X.max() <= 1 + 1e-6
         if restart:
             model._start(X, in_unit_range)
@@ -209,7 +209,7 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
             self.visible_ = "bernoulli" if in_unit_range else "gaussian"
         scaling = "standard" if self.visible_ == "gaussian" else None
         self._centre, self._spread = fit_scaling(X, scaling, more_to_come=True)
-        self._rng = _offspring(checks.generator(self.random_state))
+        self._rng = _offspring(validation.generator(self.random_state))
         self.weights_ = self.scale * self._rng.standard_normal((X.shape[1], self.n_hidden))
         self.visible_bias_, self.hidden_bias_ = np.zeros(X.shape[1]), np.zeros(self.n_hidden)
         self._constant = np.full(X.shape[1], self.visible_ == "gaussian")
@@ -233,15 +233,15 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _visible_values(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return (checks.check_inputs(self, X, reset=False) - self._centre) / self._spread
+        return (validation.check_inputs(self, X, reset=False) - self._centre) / self._spread
 
     def _check_parameters(self) -> None:
-        checks.check_choice("visible", self.visible, ("auto", "bernoulli", "gaussian"))
+        validation.check_choice("visible", self.visible, ("auto", "bernoulli", "gaussian"))
         for name in ("n_hidden", "batch_size", "cd_steps"):
-            checks.check_number(name, getattr(self, name), min_val=1, whole=True)
-        checks.check_number("n_epochs", self.n_epochs, min_val=0, whole=True)
+            validation.check_number(name, getattr(self, name), min_val=1, whole=True)
+        validation.check_number("n_epochs", self.n_epochs, min_val=0, whole=True)
         rate = self.learning_rate
-        checks.check_number("learning_rate", rate, min_val=0, include_boundaries="neither")
-        checks.check_number("momentum", self.momentum, min_val=0, max_val=1)
-        checks.check_number("weight_decay", self.weight_decay, min_val=0)
-        checks.check_number("scale", self.scale, min_val=0)
+        validation.check_number("learning_rate", rate, min_val=0, include_boundaries="neither")
+        validation.check_number("momentum", self.momentum, min_val=0, max_val=1)
+        validation.check_number("weight_decay", self.weight_decay, min_val=0)
+        validation.check_number("scale", self.scale, min_val=0)

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-from ..checks import check_same_length, check_table
+from .._inputs.validation import check_same_length, check_table
 from ..datasets import load_letters
 from ..display import BLUE, GOLD, GREEN, PURPLE, RED, band, digits, panels, strips
 from ..layers import Init, draw_layers

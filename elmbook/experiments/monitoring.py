@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.metrics import r2_score, roc_auc_score
 
-from ..checks import ExtrapolationWarning
+from .._inputs.validation import ExtrapolationWarning
 from ..datasets import load_house_prices
 from ..display import digits
 from ..estimators import ELMRegressor

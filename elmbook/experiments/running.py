@@ -11,14 +11,14 @@ import numpy as np
 import pandas as pd
 from joblib import Memory
 
-from ..checks import (
+from .._inputs.validation import (
     ExtrapolationWarning,
     RankWarning,
     check_number,
     check_same_length,
     check_table,
 )
-from ..threads import progress_bar, shared_map, single_threaded_blas
+from .._utils.threads import progress_bar, shared_map, single_threaded_blas
 
 
 class Split(NamedTuple):

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import solve_triangular
 from scipy.linalg.lapack import dpotrf
 
+from .._utils.threads import single_threaded_blas
 from ..method import Spectrum
-from ..threads import single_threaded_blas
 from .qr import EPS, Factor, norm
 
 # The largest error estimate that is accepted. It adds up the errors of all m ≥ 100 directions,

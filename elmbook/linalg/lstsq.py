@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import checks
+from .._inputs import validation
+from .._utils.threads import single_threaded_blas
 from ..method import decompose, solve
-from ..threads import single_threaded_blas
 from .qr import invert_triangle, relative_cutoff, triangle_of
 
 
@@ -39,7 +39,7 @@ def least_squares(
         Singular values at most ``cutoff`` times the largest count as zero. None means
         max(n, m) times the machine epsilon. If H was computed in float32, give about 1e-6.
     """
-    checks.check_number("alpha", alpha, min_val=0)
+    validation.check_number("alpha", alpha, min_val=0)
     R, Z, shape, outputs = _shrink(H, T)
     spectrum = decompose(R, Z, relative_cutoff(cutoff, shape))
     return LeastSquares(solve(spectrum, alpha).reshape(-1, *outputs), len(spectrum.sigma))
@@ -56,7 +56,7 @@ def sweep_widths(
     R, Z, (n, m), outputs = _shrink(H, T)
     widths = list(widths)
     for k in widths:
-        checks.check_number("each of widths", k, min_val=1, max_val=m + 1, whole=True)
+        validation.check_number("each of widths", k, min_val=1, max_val=m + 1, whole=True)
     with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
         square = R[: min(n, m), : min(n, m)]
         inverse = invert_triangle(square)
@@ -77,8 +77,8 @@ def sweep_widths(
 
 def _shrink(H: ArrayLike, T: ArrayLike) -> tuple[np.ndarray, np.ndarray, tuple, tuple]:
     """Check the problem, and return QᵀH, QᵀT, the shape of H and that of one row of T."""
-    H, T = checks.check_table(H, "H"), checks.check_table(T, "T", vector_ok=True)
-    checks.check_same_length(H=H, T=T)
+    H, T = validation.check_table(H, "H"), validation.check_table(T, "T", vector_ok=True)
+    validation.check_same_length(H=H, T=T)
     m = H.shape[1]
     R = triangle_of(H, T, k=m)
     return R[:, :m], R[:, m:], H.shape, T.shape[1:]

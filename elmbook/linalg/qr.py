@@ -8,8 +8,8 @@ import numpy as np
 from scipy.linalg.lapack import dtrtri
 from sklearn.utils import gen_batches
 
-from ..checks import check_number
-from ..threads import single_threaded_blas
+from .._inputs.validation import check_number
+from .._utils.threads import single_threaded_blas
 from .lapack import call
 
 EPS = float(np.finfo(float).eps)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._utils.threads import single_threaded_blas
 from ..method import RidgePath, decompose, ridge_grid, ridge_path
-from ..threads import single_threaded_blas
 from .gram import gram_spectrum
 from .lapack import call
 from .qr import Factor, invert_triangle, norm, relative_cutoff, triangle

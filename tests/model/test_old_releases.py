@@ -120,7 +120,7 @@ def test_loading_factorises_nothing(smooth, monkeypatch):
 def test_a_later_format_is_refused(name, monkeypatch):
     thing = samples()[name][0]
     with monkeypatch.context() as patch:
-        patch.setattr("elmbook.formats.FORMAT", 99)
+        patch.setattr("elmbook._utils.pickling.FORMAT", 99)
         stored = pickle.dumps(thing)
     with pytest.raises(pickle.UnpicklingError, match="format 99, by a later release.*upgrade"):
         pickle.loads(stored)

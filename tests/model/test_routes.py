@@ -10,12 +10,12 @@ from oracles import known_svd, relative_error, ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmbook import ELMRegressor, RankWarning
+from elmbook._fit.factorise import Design, by_gram, by_qr
+from elmbook._inputs.row_blocks import Rows
 from elmbook.layers import HiddenLayers
 from elmbook.linalg.gram import gram_spectrum
 from elmbook.linalg.ridge import Solver
 from elmbook.method import coefficients, leverage
-from elmbook.routes import Design, by_gram, by_qr
-from elmbook.rows import Rows
 
 
 def both_routes(H, T, weights=None):

@@ -16,7 +16,8 @@ import pytest
 from numpy.testing import assert_array_equal
 from threadpoolctl import ThreadpoolController
 
-from elmbook import RBM, ELMClassifier, ELMRegressor, RankWarning, diagnose, threads
+from elmbook import RBM, ELMClassifier, ELMRegressor, RankWarning, diagnose
+from elmbook._utils import threads
 from elmbook.linalg import lapack, least_squares
 
 
@@ -169,7 +170,7 @@ def test_ctrl_c_while_waiting_for_threads_restores_the_blas():
     program = """
 import signal, threading, time
 from threadpoolctl import threadpool_info, threadpool_limits
-from elmbook import threads
+from elmbook._utils import threads
 def job(number):
     meeting.wait()
     if number:

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .alarms import Review
-from .linalg.qr import EPS, norm
+from ..linalg.qr import EPS, norm
+from .at_fit import Review
 
 PROBES = 8  # random directions, which give the leverage for the price of as many targets
 # A warning needs this much inflation, for many rows and for one, whose leverage varies more.

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
 
-from .checks import as_array, check_number
-from .linalg.qr import Factor
-from .routes import Design
-from .rows import Block, Rows
+from .._inputs.row_blocks import Block, Rows
+from .._inputs.validation import as_array, check_number
+from ..linalg.qr import Factor
+from .factorise import Design
 
 UNUSED, TRAIN, TEST = range(3)
 

@@ -11,8 +11,8 @@ import dask.bag
 import numpy as np
 from tqdm.dask import TqdmCallback
 
-from .checks import as_array, check_same_length, check_table, check_weights
-from .rows import Rows
+from .row_blocks import Rows
+from .validation import as_array, check_same_length, check_table, check_weights
 
 
 class DaskRows(Rows):

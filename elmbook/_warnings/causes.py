@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from .layers import BOUNDS, dead_units
+from ..layers import BOUNDS, dead_units
 
 Notes: TypeAlias = Iterator[tuple[str, str]]  # each cause, with its remedy
 

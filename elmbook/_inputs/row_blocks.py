@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.utils import gen_even_slices
 
-from .linalg.qr import BLOCK_ROWS
-from .threads import progress_bar, shared_map, usable_cores
+from .._utils.threads import progress_bar, shared_map, usable_cores
+from ..linalg.qr import BLOCK_ROWS
 
 PIECE_ENTRIES = 2**16  # 512 KiB: stays in a core's cache while the activation works on it
 SAMPLE_ROWS = 50_000  # the scaling, the anchors and an RBM are fitted on at most this many

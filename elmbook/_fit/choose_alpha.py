@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from . import method
-from .folds import by_folds
-from .linalg.qr import Factor
-from .linalg.ridge import Solver, coordinates
+from .. import method
+from .._inputs.row_blocks import Block, Rows, pieces
+from ..linalg.qr import Factor
+from ..linalg.ridge import Solver, coordinates
+from .cv_folds import by_folds
+from .factorise import Design, by_gram, by_qr
 from .readout import Readout
-from .routes import Design, by_gram, by_qr
-from .rows import Block, Rows, pieces
 
 
 class Table(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from . import method
+from .. import method
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,8 @@ import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
-from .checks import as_array, check_number
-from .rows import Block
+from .row_blocks import Block
+from .validation import as_array, check_number
 
 
 def one_column(y: Any) -> np.ndarray:

@@ -6,11 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from .layers import HiddenLayers
-from .linalg import gram
-from .linalg.qr import Factor, triangle
-from .rows import Block, Rows, pieces
-from .threads import single_threaded_blas
+from .._inputs.row_blocks import Block, Rows, pieces
+from .._utils.threads import single_threaded_blas
+from ..layers import HiddenLayers
+from ..linalg import gram
+from ..linalg.qr import Factor, triangle
 
 LEVERAGE_LIMIT = 0.998  # A row with more leverage has a direction to itself.
 

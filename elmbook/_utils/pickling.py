@@ -8,6 +8,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from . import format_1  # noqa: F401 (importing it lets pickle find its classes)
+
 FORMAT = 4  # the first had no number
 State: TypeAlias = dict[str, Any]
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .._fit.choose_alpha import Solution, Table
+from .._fit.factorise import LEVERAGE_LIMIT, Design
+from ..diagnostics import Report
+from ..layers import dead_units
+from ..linalg.qr import Factor
 from . import causes
 from .causes import Notes, listed
-from .diagnostics import Report
-from .layers import dead_units
-from .linalg.qr import Factor
-from .routes import LEVERAGE_LIMIT, Design
-from .selection import Solution, Table
 
 # A fit is suspect if its estimated error exceeds this multiple of the target's variance,
 ERROR_LIMIT = 1.2

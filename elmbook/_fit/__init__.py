@@ -1,0 +1,1 @@
+"""The steps of a fit: factorise the rows, choose α, and keep the readout."""
