@@ -1,9 +1,16 @@
 """Extreme Learning Machines that report on their own conditioning."""
 
-from ._inputs.validation import ExtrapolationWarning, RankWarning
+from ._warnings.categories import ExtrapolationWarning, RankWarning
 from .diagnostics import Report, diagnose
 from .estimators import ELMClassifier, ELMRegressor
 from .rbm import RBM
 
-__all__ = ["RBM", "ELMClassifier", "ELMRegressor", "ExtrapolationWarning", "RankWarning"]
-__all__ += ["Report", "diagnose"]
+__all__ = [
+    "RBM",
+    "ELMClassifier",
+    "ELMRegressor",
+    "ExtrapolationWarning",
+    "RankWarning",
+    "Report",
+    "diagnose",
+]

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from html import escape
 from textwrap import fill
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,12 @@ from .method import svd
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+
+class _Decomposition(NamedTuple):
+    sigma: np.ndarray  # the singular values of H
+    pinv_sigma: np.ndarray  # and those of H†
+    pinv_sum: float  # of the entries of H†
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -73,12 +79,12 @@ class Report(Stored):
     @property
     def singular_values(self) -> np.ndarray:
         """All min(n, m) of them, largest first. Those below 1e-16 of the first are noise."""
-        return self._decomposition[0]
+        return self._decomposition.sigma
 
     @property
     def rank(self) -> int:
         """The number of singular values above the cutoff."""
-        return len(self._decomposition[1])
+        return len(self._decomposition.pinv_sigma)
 
     @property
     def condition(self) -> float:
@@ -94,17 +100,17 @@ class Report(Stored):
     @property
     def pinv_norm(self) -> float:
         """The spectral norm of H†."""
-        return float(self._decomposition[1].max(initial=0))
+        return float(self._decomposition.pinv_sigma.max(initial=0))
 
     @property
     def pinv_frobenius(self) -> float:
         """The Frobenius norm of H†."""
-        return float(np.linalg.norm(self._decomposition[1]))
+        return float(np.linalg.norm(self._decomposition.pinv_sigma))
 
     @property
     def pinv_mean(self) -> float:
         """The mean of the entries of H†."""
-        return self._decomposition[2] / self.shape[0] / self.shape[1]
+        return self._decomposition.pinv_sum / self.shape[0] / self.shape[1]
 
     @property
     def pinv_variance(self) -> float:
@@ -115,12 +121,12 @@ class Report(Stored):
     @property
     def column_means(self) -> np.ndarray:
         """The mean of each column of H."""
-        return self._factor.means[0]
+        return self._factor.h_means
 
     @property
     def column_variances(self) -> np.ndarray:
         """The variance of each column of H."""
-        return self._factor.variances[0]
+        return self._factor.h_variances
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the singular values, with the cutoff and the ridge, and return the axes."""
@@ -191,6 +197,7 @@ class Report(Stored):
         return state | {"_factor": (values, factor.R.shape, factor.n_rows, factor.n_columns)}
 
     def _unpack(self, state: State, version: int) -> State:
+        state.pop("_decomposition", None)  # format 1 stored this cache
         if version > 1:  # only the upper triangle was kept
             values, shape, n_rows, n_columns = state["_factor"][:4]
             R = np.zeros(shape, order="F")
@@ -199,14 +206,13 @@ class Report(Stored):
         return state
 
     @cached_property
-    def _decomposition(self) -> tuple[np.ndarray, np.ndarray, float]:
-        """The singular values of H, those of H†, and the sum of the entries of H†."""
+    def _decomposition(self) -> _Decomposition:
         U, sigma, Vt = svd(self._factor.H)
         kept = sigma > self.cutoff * sigma[0]
         inverse = 1 / sigma[kept]
         # Qᵀ maps the vector of ones to the first column of R, which has one entry.
         total = Vt[kept].sum(axis=1) @ (inverse * U[0, kept]) * self._factor.R[0, 0]
-        return sigma, inverse, float(total)
+        return _Decomposition(sigma, inverse, float(total))
 
 
 def _filled(R: np.ndarray, m: int) -> np.ndarray:
@@ -228,5 +234,5 @@ def diagnose(H: ArrayLike, cutoff: float | None = None) -> Report:
         *causes.foreign_matrix(H, range(len(H))),
         *causes.crowding(report.rank, len(H), "none"),
     ]
-    vars(report)["notes"] = tuple(map(" ".join, found))  # in place, to keep the spectrum
+    vars(report)["notes"] = tuple(map(str, found))  # in place, to keep the spectrum
     return report

@@ -1,276 +1,19 @@
-"""The scikit-learn face: the regressor and the classifier."""
+"""The regressor and the classifier. They differ only in their targets and their answers."""
 
-import sys
-import warnings
-from collections.abc import Callable, Mapping, Sequence
-from copy import copy
-from dataclasses import KW_ONLY, dataclass, field, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from sklearn.base import BaseEstimator, ClassifierMixin, MultiOutputMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 from sklearn.metrics import accuracy_score
-from sklearn.utils.validation import check_is_fitted
 
-from . import method
-from ._fit.choose_alpha import Solution, Table, choose, factorise
-from ._fit.cv_folds import roles_in_folds
-from ._fit.factorise import Design
-from ._fit.readout import Readout
+from ._base import BaseELM
 from ._inputs import class_labels, validation
 from ._inputs.row_blocks import Rows
-from ._inputs.scaling import SCALINGS
-from ._utils import pickling
-from ._warnings.at_fit import Review
-from ._warnings.at_predict import Watch, watch_over
-from .layers import BOUNDS, HiddenLayers, Init, draw_layers, layer_kind, layer_widths
 from .linalg.qr import Factor
-from .linalg.ridge import Solver
-
-
-@dataclass(eq=False, repr=False)
-class BaseELM(pickling.Stored, BaseEstimator):
-    """What the regressor and the classifier share."""
-
-    n_hidden: int | tuple[int, ...] | None = 500
-    _: KW_ONLY
-    init: Init = "anchored"
-    scale: float = 1.0
-    activation: method.Activation = "sigmoid"
-    alpha: str | float | Sequence[float] | np.ndarray = "gcv"
-    cv: Any = None
-    cutoff: float | None = None
-    input_scaling: str | None = "robust"
-    fit_intercept: bool = True
-    direct_link: bool | str = "auto"
-    progress: bool = False
-    random_state: validation.Seed = None
-
-    # Under scikit-learn's metadata routing, `groups` comes here unasked, as it does to a splitter.
-    __metadata_request__fit = {"groups": True}
-    __metadata_request__partial_fit = {"groups": False}
-
-    _columns = None
-    _target_columns = None
-    _watch = None
-    _folded = False
-
-    @classmethod
-    def paper(cls, n_hidden: int | tuple[int, ...], **changes: object) -> Self:
-        """Return the model of Huang and Wang (2018), with any parameters changed.
-
-        It has ``init="normal", alpha=0, input_scaling="minmax", fit_intercept=False``.
-        """
-        model = cls(
-            n_hidden, init="normal", alpha=0, input_scaling="minmax", fit_intercept=False
-        )
-        return model.set_params(**changes)
-
-    @classmethod
-    def readout(cls, **changes: object) -> Self:
-        """Return a model for a matrix from elsewhere, with any parameters changed.
-
-        It has ``n_hidden=None, input_scaling=None``: no hidden layer and no scaling, so X is H.
-        """
-        return cls(None, input_scaling=None).set_params(**changes)
-
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        *,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Draw the hidden layers and solve for the output weights. X may be a Dask array.
-
-        ``sample_weight`` multiplies each row's squared error. ``groups`` has a label for each
-        row: rows that share one are held out together when the ridge is chosen.
-        """
-        return self._learn(X, y, sample_weight, groups)
-
-    @property
-    def ridge_path_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        return pd.DataFrame(self._scored, columns=["alpha", "dof", "error"], copy=True)
-
-    def hidden_matrix(self, X: ArrayLike) -> np.ndarray:
-        """Return H, with a row for each row of X and a column for each unit or direct link."""
-        return self._map_hidden(X, lambda _, H: H)
-
-    def leverage(self, X: ArrayLike) -> np.ndarray:
-        """Return h(HᵀH + αI)†hᵀ for each row, where H is the training rows' hidden matrix.
-
-        It needs no labels. Here α is ``alpha_``, or the smallest of several. At α = 0 the
-        leverage is the variance of the row's prediction, in units of the noise variance. With an
-        intercept, h and H are centred and 1/n is added.
-
-        Rows that were fitted score at most 1 over their weight. With sample weights, multiply by a
-        typical weight: a row that then scores well above 1 is extrapolated. At α = 0, the part
-        of h that no training row spans counts for nothing here, though ``predict`` warns of it.
-        """
-        return self._map_hidden(X, lambda model, H: method.leverage(model._readout.path, H))
-
-    def _learn(
-        self,
-        X: Any,
-        y: Any,
-        weights: Any,
-        groups: Any,
-        streaming: bool = False,
-        classes: Any = None,
-    ) -> Self:
-        model = copy(self)  # it is kept only at the end, so a fit that fails changes nothing
-        table = model._validate(X, y, weights, groups, streaming, classes)
-        design = model._draw(table)
-        factors = factorise(table, design)
-        solver = Solver(bool(model.fit_intercept), model.cutoff)
-        solution = choose(table, design, factors, solver, model._ridges(design))
-        model._report(table, design, solution, row_names=getattr(X, "index", None))
-        if model.report_.warning:
-            warnings.warn(model.report_.warning, validation.RankWarning, stacklevel=3)
-        self.__dict__ = model.__dict__
-        return self
-
-    def _validate(
-        self, X: Any, y: Any, weights: Any, groups: Any, streaming: bool, classes: Any
-    ) -> Table:
-        """Open the rows, take a sample of them, and refuse what cannot be fitted."""
-        self._check_parameters()
-        if y is None:
-            raise ValueError("An ELM requires y to be passed, but the target y is None.")
-        folded = self.cv is not None or groups is not None
-        if streaming and (folded or (self._folded and isinstance(self.alpha, str))):
-            raise ValueError(
-                "partial_fit keeps no rows, so it cannot hold out folds or groups. Choose the "
-                "ridge with fit, call set_params(cv=None, alpha=model.alpha_), and go on "
-                "without groups."
-            )
-        self._folded = folded
-        earlier = self.report_._factor if streaming and hasattr(self, "report_") else None
-        rows = self._open(X, y, 1.0 if weights is None else weights, reset=earlier is None)
-        rows, earlier = self._read_targets(rows, earlier, streaming, classes)
-        sample, roles = rows.sample(), None
-        if earlier is None and len(sample.X) == 0:
-            raise ValueError("Every sample weight is zero: give some row a positive weight.")
-        if folded:
-            given = X if rows.in_memory else rows.X
-            roles = roles_in_folds(self.cv, groups, given, np.asarray(rows.y), self._pooled)
-        return Table(rows, sample, earlier, streaming, roles)
-
-    def _check_parameters(self) -> None:
-        validation.check_number("scale", self.scale, min_val=0, include_boundaries="neither")
-        if not callable(self.activation):
-            validation.check_choice("activation", self.activation, BOUNDS, "a function")
-        validation.check_choice("input_scaling", self.input_scaling, SCALINGS)
-        validation.check_choice("direct_link", self.direct_link, ("auto", True, False))
-        for flag in ("fit_intercept", "progress"):
-            validation.check_choice(flag, getattr(self, flag), (True, False))
-
-    def _open(self, X: Any, y: Any = None, weights: Any = None, *, reset: bool) -> Rows:
-        """Check the arrays together. Memory or Dask is decided here, and nowhere else."""
-        if "dask.array" in sys.modules and isinstance(X, sys.modules["dask.array"].Array):
-            from ._inputs.dask_blocks import DaskRows
-
-            rows = DaskRows.of(X, y, weights, self.progress)
-            validation.check_inputs(self, np.zeros((1, X.shape[1])), reset=reset)
-            return rows
-        X = validation.check_inputs(self, X, reset=reset)
-        if y is None:
-            return Rows(X)
-        weights = np.broadcast_to(weights, len(X)) if np.isscalar(weights) else weights
-        y, weights = validation.as_array(y, "y"), validation.check_weights(weights)
-        validation.check_same_length(X=X, y=y, sample_weight=weights)
-        return Rows(X, y, weights, self.progress)
-
-    def _draw(self, table: Table) -> Design:
-        """Draw the hidden layers on the sample, unless an earlier batch has."""
-        if not table.earlier:
-            widths = layer_widths(self.n_hidden, self.init)
-            validation.check_memory(len(table.rows.X), max(widths, default=self.n_features_in_))
-            automatic = layer_kind(self.init) == "anchored" and not self._pooled
-            self.hidden_layers_ = draw_layers(
-                np.asfortranarray(table.sample.X, float),  # so that all sums round alike
-                widths,
-                self.random_state,
-                init=self.init,
-                scale=self.scale,
-                input_scaling=self.input_scaling,
-                activation=self.activation,
-                direct_link=automatic if self.direct_link == "auto" else bool(self.direct_link),
-                more_to_come=table.streaming,
-            )
-        t = len(self.classes_) if self._pooled else int(np.prod(table.rows.y.shape[1:]))
-        return Design(self.hidden_layers_, t, self._pooled)
-
-    def _ridges(self, design: Design) -> str | np.ndarray:
-        """Return how the ridges are to be chosen, or the given ridge of each target."""
-        if isinstance(self.alpha, str):
-            validation.check_choice("alpha", self.alpha, ("gcv", "loo"), "a number")
-            return self.alpha
-        several = not design.pooled and np.shape(self.alpha) == (design.t,)
-        for alpha in np.ravel(self.alpha) if several else [self.alpha]:
-            validation.check_number(
-                "alpha, unless it has one for each target,", alpha, min_val=0
-            )
-        return np.full(design.t, self.alpha, float)
-
-    def _report(self, table: Table, design: Design, solution: Solution, row_names: Any) -> None:
-        """Keep the solution, look it over, and set the attributes."""
-        readout, (X, _, _, numbers) = solution.readout, table.sample
-        kind = layer_kind(self.init) if design.hidden.layers else "none"
-        rows = (row_names[numbers] if isinstance(row_names, pd.Index) else numbers).tolist()
-        columns = self._columns or range(self.n_features_in_)
-        review = Review(table, design, solution, kind, self.input_scaling, rows, columns)
-        self.report_, self._watch = review.report(), watch_over(review)
-        self._readout, self._scored = readout, solution.scored
-        alphas = readout.path.alphas[readout.chosen]
-        self.alpha_ = float(alphas[0]) if design.pooled or design.t == 1 else alphas
-        self._set_coefficients(*readout.coefficients())
-        X = np.vstack([X, self._seen]) if table.earlier else X
-        self._seen: np.ndarray = np.array([X.min(axis=0), X.max(axis=0)])
-
-    @property
-    def _pooled(self) -> bool:
-        return isinstance(self, ClassifierMixin)
-
-    def _map_hidden(self, X: ArrayLike, finish: Callable, watched: bool = False) -> np.ndarray:
-        """Return ``finish(model, H)`` for blocks of H, and warn if the rows are ``watched``."""
-        model = copy(self)  # another thread may refit this one meanwhile
-        check_is_fitted(model)
-        hidden, rows, blocks = model.hidden_layers_, model._open(X, reset=False), []
-        watch = model._watch if watched and rows.in_memory else None
-
-        def answer(X: np.ndarray) -> np.ndarray:
-            H = hidden(X)
-            if watch:
-                blocks.append((X, watch.inflation(H)))
-            return finish(model, H)
-
-        result = rows.map(answer, hidden.n_columns)
-        names = model._columns or range(model.n_features_in_)
-        if watch and (text := watch.warning(blocks, model._seen, names)):
-            warnings.warn(text, validation.ExtrapolationWarning, stacklevel=3)
-        return result
-
-    def _pack(self, state: pickling.State) -> pickling.State:
-        for name in {"hidden_layers_", "_watch", "_readout"} & state.keys():
-            state[name] = dict(vars(state[name]))
-        if "_readout" in state:
-            state["_readout"]["path"] = vars(state["_readout"]["path"])
-        return state
-
-    def _unpack(self, state: pickling.State, version: int) -> pickling.State:
-        state = pickling.migrate_estimator(state, version)
-        if "_readout" in state:
-            path = method.RidgePath(**state["_readout"]["path"])
-            state["_readout"] = Readout(**state["_readout"] | {"path": path})
-            state["hidden_layers_"] = HiddenLayers(**state["hidden_layers_"])
-        if "_watch" in state:
-            state["_watch"] = Watch(**state["_watch"])
-        return state
 
 
 class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
@@ -366,8 +109,8 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         included. A Dask array gives lazy Dask arrays.
         """
         if not return_std:
-            return self._map_hidden(X, _predictions, watched=True)
-        both = self._map_hidden(X, _with_deviations, watched=True)
+            return self._map_hidden(X, _predictions, checked=True)
+        both = self._map_hidden(X, _with_deviations, checked=True)
         t = both.shape[1] // 2
         return (both[:, 0], both[:, 1]) if self._vector_target else (both[:, :t], both[:, t:])
 
@@ -379,7 +122,10 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         validation.check_order(y, self._target_columns, "y")
         return super().score(X, y, sample_weight)
 
-    def _read_targets(self, rows: Rows, earlier: Factor | None, *_: object) -> tuple:
+    def _read_targets(
+        self, rows: Rows, earlier: Factor | None, streaming: bool, classes: None
+    ) -> tuple[Rows, Factor | None]:
+        """Check that y is numeric, and that it has the columns of any earlier batch."""
         if earlier is None:
             self._target_columns: Any = validation.column_names(rows.y)
             self._vector_target = rows.y.ndim == 1
@@ -389,12 +135,13 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
             )
         validation.check_order(rows.y, self._target_columns, "y")
         like = np.empty((0,) * rows.y.ndim)
-        y = rows.of_y(lambda y: validation.check_table(y, "y", vector_ok=True), like)
+        y = rows.map_targets(lambda y: validation.check_table(y, "y", vector_ok=True), like)
         return replace(rows, y=y), earlier
 
     def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
         chosen = 0 if self._vector_target else slice(None)
-        self.coef_, self.intercept_ = beta.T[chosen], intercept[chosen]
+        self.coef_ = beta.T[chosen]
+        self.intercept_ = intercept[chosen]
 
 
 @dataclass(eq=False, repr=False)
@@ -437,53 +184,50 @@ class ELMClassifier(ClassifierMixin, BaseELM):
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
         """Return a score for each class; for two classes, one that is positive for the second."""
-        return self._map_hidden(X, _decisions, watched=True)
+        return self._map_hidden(X, _decisions, checked=True)
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         """Return the label that scores highest. A Dask array gives a lazy Dask array."""
-        return self._map_hidden(X, _labels, watched=True)
+        return self._map_hidden(X, _labels, checked=True)
 
     def score(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
         """Return the share of the rows whose label is predicted."""
-        both = (
-            class_labels.plain(class_labels.one_column(y)),
-            class_labels.plain(np.asarray(self.predict(X))),
-        )
-        return accuracy_score(*both, sample_weight=sample_weight)
+        true = class_labels.natural_dtype(class_labels.one_column(y))
+        predicted = class_labels.natural_dtype(np.asarray(self.predict(X)))
+        return accuracy_score(true, predicted, sample_weight=sample_weight)
 
     def _read_targets(
         self, rows: Rows, earlier: Factor | None, streaming: bool, classes: Any
-    ) -> tuple:
-        """Number the classes, and weigh them."""
+    ) -> tuple[Rows, Factor | None]:
+        """Replace each label by the number of its class, and weight the classes."""
         like = np.empty(0, getattr(rows.y, "dtype", object))
-        rows = replace(rows, y=rows.of_y(class_labels.one_column, like))
-        totals = replace(rows, X=rows.y).gather(
-            class_labels.weight_by_label, class_labels.added, "Classes"
-        )
+        rows = replace(rows, y=rows.map_targets(class_labels.one_column, like))
+        totals = class_labels.total_weights(rows)
         known = [] if earlier is None else [self.classes_]
         promised = [] if classes is None else [class_labels.distinct(np.array([*classes]))]
         found = np.array([*totals], rows.y.dtype)
-        self.classes_: np.ndarray = class_labels.united(found, *known, *promised)
+        self.classes_: np.ndarray = class_labels.union(found, *known, *promised)
         number = pd.Index(self.classes_).get_indexer
         if earlier is not None:
             earlier = earlier.with_targets_at(number(known[0]), len(self.classes_))
-        rows = replace(rows, y=rows.of_y(number, np.empty(0, int)))
-        if self.class_weight is not None:
-            if streaming and str(self.class_weight) == "balanced":
-                raise ValueError("partial_fit cannot balance unseen rows: give a dict.")
-            totals = {label: totals.get(label, 0) for label in self.classes_.tolist()}
-            each = class_labels.class_weights(
-                self.class_weight, totals, streaming and not promised
-            )
-            rows = replace(rows, weights=rows.weights * rows.of_y(each.take, np.empty(0)))
-        return rows, earlier
+        rows = replace(rows, y=rows.map_targets(number, np.empty(0, int)))
+        if self.class_weight is None:
+            return rows, earlier
+        if streaming and str(self.class_weight) == "balanced":
+            raise ValueError("partial_fit cannot balance unseen rows: give a dict.")
+        totals = {label: totals.get(label, 0) for label in self.classes_.tolist()}
+        by_class = class_labels.class_weights(
+            self.class_weight, totals, streaming and not promised
+        )
+        by_row = rows.map_targets(by_class.take, np.empty(0))
+        return replace(rows, weights=rows.weights * by_row), earlier
 
     def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
-        self.coef_, self.intercept_ = beta.T, intercept
-        if len(self.classes_) == 2:
-            self.coef_, self.intercept_ = np.diff(beta.T, axis=0), np.diff(intercept)
+        two = len(self.classes_) == 2
+        self.coef_ = np.diff(beta.T, axis=0) if two else beta.T
+        self.intercept_ = np.diff(intercept) if two else intercept
 
 
 def _at_alpha(model: BaseELM, H: np.ndarray) -> np.ndarray:

@@ -82,17 +82,20 @@ def draw_layers(
     hidden = HiddenLayers(*fit_scaling(X, input_scaling, more_to_come), (), activation)
     rng = generator(rng)
     if input_scaling == "robust" and layer_kind(init) == "rbm":
-        X = winsorise(X)  # an RBM standardises again, and a gross row would undo the scaling
+        X = winsorise(X)  # an RBM standardises again, and an outlier would undo the scaling
     for width in widths:  # each layer is initialised on the output of the last
         layer = _draw_layer(hidden(X), width, init, scale, rng)
         hidden = replace(hidden, layers=(*hidden.layers, layer))
     if not (direct_link and widths):
         return hidden
-    if layer_kind(init) != "anchored":
-        return replace(hidden, direct_link=1)
-    # Links that outweigh the units are the last thing that a rising ridge removes.
+    anchored = layer_kind(init) == "anchored"
+    return replace(hidden, direct_link=_link_factor(X, hidden) if anchored else 1)
+
+
+def _link_factor(X: np.ndarray, hidden: HiddenLayers) -> float:
+    """Return LINK·√(m/d). Links that outweigh the units are the last thing that α removes."""
     varying = np.count_nonzero((np.ptp(X, axis=0) > 0) & np.isfinite(hidden.spread))
-    return replace(hidden, direct_link=LINK * (widths[-1] / (varying or X.shape[1])) ** 0.5)
+    return LINK * (hidden.n_units / (varying or X.shape[1])) ** 0.5
 
 
 def layer_widths(n_hidden: Any, init: Init) -> tuple[int, ...]:
@@ -143,20 +146,29 @@ def _anchored(X: np.ndarray, m: int, scale: float, rng: Generator) -> Layer:
     bulk = winsorise(X[:: 1 + len(X) // 2000])
     variances = (bulk - bulk[0]).var(axis=0)
     # Columns that hardly vary still get weights, but must not dilute those of the others.
-    live = np.flatnonzero(variances) if variances.any() else np.arange(X.shape[1])
-    reads = rng.random((X.shape[1], m)) < float(len(live)) ** -rng.random(m)
-    idle = np.flatnonzero(~reads[live].any(axis=0))
-    reads[rng.choice(live, size=len(idle)), idle] = True
+    varying = np.flatnonzero(variances) if variances.any() else np.arange(X.shape[1])
+    chosen = _choose_inputs(X.shape[1], varying, m, rng)
     # A tenth of each unit's variance is spread over all inputs. Without it, the units that read
     # one column of few values would be exactly dependent.
-    shares = 0.9 * reads / reads[live].sum(axis=0) + 0.1 / len(live)
-    deviations = 1.5 * scale * np.sqrt(shares / (variances[live].mean() or 1))
-    W = deviations * rng.standard_normal(reads.shape)
+    fractions = 0.9 * chosen / chosen[varying].sum(axis=0) + 0.1 / len(varying)
+    spreads = 1.5 * scale * np.sqrt(fractions / (variances[varying].mean() or 1))
+    W = spreads * rng.standard_normal(chosen.shape)
     return W, -(anchors * W.T).sum(axis=1)
 
 
+def _choose_inputs(d: int, varying: np.ndarray, m: int, rng: Generator) -> np.ndarray:
+    """Mark the inputs (d × m) that each unit leans on. Their number is about log-uniform."""
+    draws = rng.random((d, m))
+    chances = float(len(varying)) ** -rng.random(m)
+    chosen = draws < chances
+    with_none = np.flatnonzero(~chosen[varying].any(axis=0))
+    chosen[rng.choice(varying, size=len(with_none)), with_none] = True
+    return chosen
+
+
 def _given(W: np.ndarray, b: np.ndarray, n_inputs: int) -> Layer:
-    W, b = check_table(W, "init's W"), check_table(b, "init's b", vector_ok=True)
+    W = check_table(W, "init's W")
+    b = check_table(b, "init's b", vector_ok=True)
     if b.ndim != 1 or W.shape != (n_inputs, len(b)):
         raise ValueError(
             f"init=(W, b) needs W of shape ({n_inputs}, m) and b of shape (m,); "

@@ -6,6 +6,7 @@ factorisation's R. Blocks, threads and Dask only make that R, and add up errors.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -13,6 +14,12 @@ import scipy.linalg
 from scipy.special import expit
 
 Activation: TypeAlias = str | Callable[[np.ndarray], np.ndarray]
+
+ACTIVATIONS: dict[str, Callable] = {
+    "sigmoid": expit,
+    "tanh": np.tanh,
+    "relu": partial(np.maximum, 0),
+}
 
 LEAST_RIDGE = 1e-26  # of σ₁², which a gross row can make huge. Any less is rounding error.
 LEAST_SLACK = 1e-10  # Below this, 1 − leverage is mostly rounding error.
@@ -28,7 +35,7 @@ def hidden_layer(X: np.ndarray, W: np.ndarray, b: np.ndarray, g: Activation) -> 
     G = X @ W
     G += b
     if not callable(g):
-        return np.maximum(G, 0) if g == "relu" else {"sigmoid": expit, "tanh": np.tanh}[g](G, G)
+        return ACTIVATIONS[g](G, out=G)
     H = np.asarray(g(G))
     if np.iscomplexobj(H) or H.shape != G.shape or not np.isfinite(H).all():
         raise ValueError("activation must return finite, real values, shaped like its input.")
@@ -109,7 +116,8 @@ def ridge_path(
     gains = filters / spectrum.sigma
     rss = spectrum.leftover + (alphas[:, None] * gains) ** 2 @ spectrum.loads**2
     dof = (base > 0) + filters @ spectrum.sigma
-    V, loads = spectrum.V, spectrum.loads
+    V = spectrum.V
+    loads = spectrum.loads
     return RidgePath(alphas, V, loads, filters, gains, rss, dof, h_mean, t_mean, base)
 
 
@@ -216,7 +224,8 @@ def fitted(Z: np.ndarray, filters: np.ndarray, loads: np.ndarray) -> np.ndarray:
 
 def held_out(path: RidgePath, ones: np.ndarray, H: np.ndarray, T: np.ndarray) -> np.ndarray:
     """Return the summed squared errors (ridges × targets) on other weighted rows [1 H T]."""
-    Z, T = (H - ones * path.h_mean) @ path.basis, T - ones * path.t_mean
+    Z = (H - ones * path.h_mean) @ path.basis
+    T = T - ones * path.t_mean
     return np.array([((Z * f @ path.loads - T) ** 2).sum(axis=0) for f in path.filters])
 
 

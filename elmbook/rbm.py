@@ -2,7 +2,6 @@
 
 from copy import copy, deepcopy
 from dataclasses import KW_ONLY, dataclass
-from operator import add
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -153,7 +152,8 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def free_energy(self, X: ArrayLike) -> np.ndarray:
         """Return F(v) for each row, where the model's probability of v is exp(−F(v)) / Z."""
-        V, a = self._visible_values(X), self.visible_bias_
+        V = self._visible_values(X)
+        a = self.visible_bias_
         own = -V @ a if self.visible_ == "bernoulli" else ((V - a) ** 2).sum(axis=1) / 2
         return own - np.logaddexp(0, V @ self.weights_ + self.hidden_bias_).sum(axis=1)
 
@@ -195,9 +195,8 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         cuts = range(self.batch_size, len(V), self.batch_size)
         with progress_bar("RBM" if self.progress else None, n_epochs) as advance:
             for _ in range(n_epochs):
-                error = (
-                    sum(map(self._update, np.split(self._rng.permutation(V), cuts))) / V.size
-                )
+                batches = np.split(self._rng.permutation(V), cuts)
+                error = sum(self._update(batch) for batch in batches) / V.size
                 if not error < 1e6:
                     raise ValueError("The RBM diverged. Lower learning_rate or momentum.")
                 self.reconstruction_errors_: list[float] = [*self.reconstruction_errors_, error]
@@ -211,7 +210,8 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         self._centre, self._spread = fit_scaling(X, scaling, more_to_come=True)
         self._rng = _offspring(validation.generator(self.random_state))
         self.weights_ = self.scale * self._rng.standard_normal((X.shape[1], self.n_hidden))
-        self.visible_bias_, self.hidden_bias_ = np.zeros(X.shape[1]), np.zeros(self.n_hidden)
+        self.visible_bias_ = np.zeros(X.shape[1])
+        self.hidden_bias_ = np.zeros(self.n_hidden)
         self._constant = np.full(X.shape[1], self.visible_ == "gaussian")
         self._steps = [np.zeros(1)] * 3
         self._n_features_out = self.n_hidden
@@ -220,15 +220,18 @@ class RBM(Stored, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
     def _update(self, data: np.ndarray) -> float:
         """Take one CD-k step, and return the batch's squared reconstruction error."""
         machine = self._machine
-        (for_W, *others), error = contrastive_divergence(
+        (for_W, for_a, for_b), error = contrastive_divergence(
             machine, data, self.cd_steps, self._rng
         )
-        gradients = for_W - self.weight_decay * machine.W, *others
+        gradients = for_W - self.weight_decay * machine.W, for_a, for_b
         self._steps = [
             self.momentum * step + self.learning_rate * gradient
             for step, gradient in zip(self._steps, gradients, strict=True)
         ]
-        self.weights_, self.visible_bias_, self.hidden_bias_ = map(add, machine, self._steps)
+        step_W, step_a, step_b = self._steps
+        self.weights_ = machine.W + step_W
+        self.visible_bias_ = machine.a + step_a
+        self.hidden_bias_ = machine.b + step_b
         return error
 
     def _visible_values(self, X: ArrayLike) -> np.ndarray:

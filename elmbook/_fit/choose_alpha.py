@@ -10,25 +10,10 @@ from .. import method
 from .._inputs.row_blocks import Block, Rows, pieces
 from ..linalg.qr import Factor
 from ..linalg.ridge import Solver, coordinates
-from .cv_folds import by_folds
-from .factorise import Design, by_gram, by_qr
+from .design import Design
+from .factorise import Factors
 from .readout import Readout
-
-
-class Table(NamedTuple):
-    """What a fit learns from."""
-
-    rows: Rows
-    sample: Block
-    earlier: Factor | None  # the earlier batches of a stream
-    streaming: bool
-    roles: np.ndarray | None  # of the rows in any folds
-
-
-class Factors(NamedTuple):
-    whole: Factor
-    bounded: bool = False  # whether every leverage was proved to be under the limit
-    folds: Iterable[tuple[Factor, Factor]] | None = None  # each one's training and test rows
+from .training_data import TrainingData
 
 
 class Solution(NamedTuple):
@@ -40,21 +25,24 @@ class Solution(NamedTuple):
     max_leverage: float | None
     bounded: bool
 
+    @property
+    def trusted_method(self) -> str:
+        return list(self.errors)[-1]
 
-def factorise(table: Table, design: Design) -> Factors:
-    if table.roles is not None:
-        whole, folds = by_folds(table.rows, design, table.roles)
-        return Factors(whole, folds=folds)
-    factor, bounded = by_gram(table.rows, design) or (by_qr(table.rows, design), False)
-    factor = table.earlier.merge(factor) if table.earlier else factor
-    return Factors(factor, bounded and not table.streaming)
+    @property
+    def trusted_error(self) -> np.ndarray:
+        return self.errors[self.trusted_method]
 
 
 def choose(
-    table: Table, design: Design, factors: Factors, solver: Solver, alpha: str | np.ndarray
+    table: TrainingData,
+    design: Design,
+    factors: Factors,
+    solver: Solver,
+    alpha: str | np.ndarray,
 ) -> Solution:
     """Score the ridges. ``alpha`` names the method, or gives the ridge of each target."""
-    factor, validated, targets = factors.whole, isinstance(alpha, str), range(design.t)
+    factor, validated, targets = factors.whole, isinstance(alpha, str), range(design.n_targets)
     path = solver.path(factor, None if validated else np.unique(alpha))
     exact = str(alpha) == "loo" and not table.streaming
     if factors.folds:
@@ -64,8 +52,12 @@ def choose(
     else:
         scores = method.gcv(path, factor.weight, factor.n_rows, method.GCV_POWER)
 
-    overall = (scores / factor.error_scales(design.pooled)).mean(axis=1)
-    best = np.full(design.t, method.least(overall)) if design.pooled else method.least(scores)
+    overall = (scores / factor.error_scales(design.classifier)).mean(axis=1)
+    best = (
+        np.full(design.n_targets, method.least(overall))
+        if design.classifier
+        else method.least(scores)
+    )
     chosen = best if validated else np.searchsorted(path.alphas, alpha)
     first, largest = chosen.min(), None
 
@@ -85,7 +77,7 @@ def choose(
     if validated:
         path = method.with_the_mean(path.only(np.arange(first, len(path.alphas))))
     sizes = factor.n_rows, factor.mean_weight
-    readout = Readout(path, chosen - first, *sizes, validated, design.pooled)
+    readout = Readout(path, chosen - first, *sizes, validated, design.classifier)
     bounded = factors.bounded and not exact
     return Solution(
         factor, solver.cutoff_for(factor), readout, scored, errors, largest, bounded

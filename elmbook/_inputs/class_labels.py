@@ -1,7 +1,8 @@
-"""A classifier's labels: checking them, and weighing their classes."""
+"""A classifier's labels: checking them, and weighting their classes."""
 
 import warnings
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
-from .row_blocks import Block
+from .row_blocks import Block, Rows
 from .validation import as_array, check_number
 
 
@@ -33,28 +34,33 @@ def distinct(labels: np.ndarray) -> np.ndarray:
         raise ValueError("The labels in y mix text and numbers. Make them all of one kind.")
     if kind.startswith(("date", "time", "period", "interval")):
         raise ValueError("The labels in y are dates, times or intervals. Use y.astype(str).")
-    check_classification_targets(plain(found[:20]))
+    check_classification_targets(natural_dtype(found[:20]))
     return found
 
 
-def plain(labels: np.ndarray) -> np.ndarray:
+def natural_dtype(labels: np.ndarray) -> np.ndarray:
     """Give labels that are Python objects their natural dtype, as scikit-learn requires."""
     return np.array(labels.tolist()) if labels.dtype == object else labels
 
 
-def united(*labels: np.ndarray) -> np.ndarray:
-    unique_labels(*map(plain, labels))  # refuses text among numbers
+def union(*labels: np.ndarray) -> np.ndarray:
+    unique_labels(*map(natural_dtype, labels))  # refuses text among numbers
     return np.unique(np.concatenate(labels))
 
 
-def weight_by_label(block: Block) -> dict:
-    labels = distinct(block.y)
-    totals = np.bincount(pd.Index(labels).get_indexer(block.y), block.weights)
-    return dict(zip(labels.tolist(), totals, strict=True))
+def total_weights(rows: Rows) -> dict:
+    """Return the total weight of each label's rows."""
 
+    def in_block(block: Block) -> dict:
+        labels = distinct(block.y)
+        totals = np.bincount(pd.Index(labels).get_indexer(block.y), block.weights)
+        return dict(zip(labels.tolist(), totals, strict=True))
 
-def added(left: dict, right: dict) -> dict:
-    return {label: left.get(label, 0) + right.get(label, 0) for label in left | right}
+    def add(left: dict, right: dict) -> dict:
+        return {label: left.get(label, 0) + right.get(label, 0) for label in left | right}
+
+    without_inputs = replace(rows, X=rows.y)  # so that Dask does not compute X
+    return without_inputs.gather(in_block, add, "Classes")
 
 
 def class_weights(given: Any, totals: dict, more_to_come: bool) -> np.ndarray:

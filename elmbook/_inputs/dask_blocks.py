@@ -31,12 +31,13 @@ class DaskRows(Rows):
         if y is None:
             return cls(X)
         weights = da.full(len(X), weights) if np.isscalar(weights) else weights
-        y, weights = _lazy(y, "y"), _lazy(weights, "sample_weight")
+        y = _lazy(y, "y")
+        weights = _lazy(weights, "sample_weight")
         check_same_length(X=X, y=y, sample_weight=weights)
         y, weights = (each.rechunk((heights, *each.shape[1:])) for each in (y, weights))
         return cls(X, y, weights.map_blocks(check_weights, meta=np.empty(0)), progress)
 
-    def of_y(self, function: Callable[[np.ndarray], np.ndarray], like: Any = None) -> da.Array:
+    def map_targets(self, function: Callable, like: np.ndarray) -> da.Array:
         dropped = [1] if like.ndim < self.y.ndim else []
         return self.y.map_blocks(function, drop_axis=dropped, meta=like)
 
@@ -49,7 +50,8 @@ class DaskRows(Rows):
         arrays = self.X, self.y, self.weights
         chunks = (array.to_delayed(optimize_graph=False).ravel() for array in arrays)
         firsts = np.cumsum([0, *self.X.chunks[0][:-1]]).tolist()
-        merged = dask.bag.from_delayed(list(map(summarise, firsts, *chunks))).fold(merge)
+        summaries = list(map(summarise, firsts, *chunks))
+        merged = dask.bag.from_delayed(summaries).fold(merge)
         with TqdmCallback(desc=task) if self.progress else nullcontext():
             return merged.to_delayed().compute()
 

@@ -10,10 +10,11 @@ import pandas as pd
 from sklearn.utils import gen_even_slices
 
 from .._utils.threads import progress_bar, shared_map, usable_cores
-from ..linalg.qr import BLOCK_ROWS
 
+BLOCK_ROWS = 4096  # enough to keep the BLAS busy
 PIECE_ENTRIES = 2**16  # 512 KiB: stays in a core's cache while the activation works on it
 SAMPLE_ROWS = 50_000  # the scaling, the anchors and an RBM are fitted on at most this many
+MOST_WORKERS = 8
 
 
 class Block(NamedTuple):
@@ -25,8 +26,7 @@ class Block(NamedTuple):
     def take(self, rows: np.ndarray | slice) -> "Block":
         return Block(*(part[rows] for part in self))
 
-    def weighty(self) -> "Block":
-        """Drop the rows of weight zero, which must shape nothing."""
+    def without_zero_weights(self) -> "Block":
         return self if self.weights.all() else self.take(self.weights > 0)
 
 
@@ -36,9 +36,18 @@ def pieces(n: int, width: int, size: int = 1) -> list[slice]:
     return list(gen_even_slices(n, 1 + n // height)) if n else []
 
 
+def count_workers(n: int, width: int) -> int:
+    """Say how many threads should share n rows. Each needs a width × width factor of its own."""
+    if width > BLOCK_ROWS:  # the BLAS makes better use of the cores
+        return 1
+    enough_work = n * width // 2**18
+    enough_rows = n // (2 * width)
+    return max(1, min(enough_work, enough_rows, max(usable_cores(), 2), MOST_WORKERS))
+
+
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Inputs in memory, with their labels and weights if they are to be learnt from."""
+    """Inputs in memory, with their targets and weights if they are to be learnt from."""
 
     X: Any
     y: Any = None
@@ -48,7 +57,7 @@ class Rows:
 
     in_memory: ClassVar[bool] = True  # so a futile pass is cheap, and a prediction is not lazy
 
-    def of_y(self, function: Callable[[np.ndarray], np.ndarray], like: Any = None) -> Any:
+    def map_targets(self, function: Callable, like: np.ndarray) -> Any:
         """Apply a function to y. A lazy result must be told the array that it is ``like``."""
         return function(self.y)
 
@@ -57,19 +66,19 @@ class Rows:
         return Block(self.X[rows], self.y[rows], self.weights[rows], numbers)
 
     def reduce(self, step: Callable, merge: Callable, task: str, width: int = 1) -> Any:
-        """Run ``step(state, block)`` down each lane from None, and merge the lanes' last states.
+        """Let each worker run ``state = step(state, block)`` from None, and merge their states.
 
-        The rows are dealt into lanes like cards, and each lane needs a triangle of its own. So
-        lanes are worth having only for many rows, and a very wide H leaves the cores to the BLAS.
+        With w workers, each takes every w-th row, so each sees a fair sample of the table.
         """
         n = len(self.X)
-        worth_having = min(n * width // 2**18, n // (2 * width)) if width <= BLOCK_ROWS else 1
-        lanes = max(1, min(worth_having, max(usable_cores(), 2), 8))
-        states, title = [None] * lanes, task if self.progress else None
-        with shared_map(lanes) as run, progress_bar(title, n) as advance:
-            for part in gen_even_slices(n, 1 + n // (lanes * BLOCK_ROWS)):
-                hands = [slice(part.start + lane, part.stop, lanes) for lane in range(lanes)]
-                states = list(run(step, states, map(self.block, hands)))
+        workers = count_workers(n, width)
+        states = [None] * workers
+        title = task if self.progress else None
+        with shared_map(workers) as run, progress_bar(title, n) as advance:
+            for part in gen_even_slices(n, 1 + n // (workers * BLOCK_ROWS)):
+                starts = range(part.start, part.start + workers)
+                blocks = [self.block(slice(start, part.stop, workers)) for start in starts]
+                states = list(run(step, states, blocks))
                 advance(part.stop - part.start)
         return functools.reduce(merge, states)
 
@@ -85,7 +94,7 @@ class Rows:
 
     def sample(self) -> Block:
         """Return the rows that have weight, or if they are many, a fixed sample of them."""
-        return self.gather(Block.weighty, _sample_of, "Sample")
+        return self.gather(Block.without_zero_weights, _sample_of, "Sample")
 
     def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> np.ndarray:
         """Apply a function to blocks of X, and stack its results."""
@@ -109,7 +118,8 @@ def _sample_of(left: Block, right: Block) -> Block:
         return both
     # The rows whose numbers hash lowest are kept, however the rows are cut into blocks.
     hashes = pd.util.hash_array(both.numbers)
-    # So are each column's extremes, so that none seems constant and no far target hides.
+    # So are each column's extremes, so that none seems constant and no outlier hides.
     for A in (both.X, both.y):
-        hashes[A.argmin(axis=0)] = hashes[A.argmax(axis=0)] = 0
+        hashes[A.argmin(axis=0)] = 0
+        hashes[A.argmax(axis=0)] = 0
     return both.take(np.sort(np.argpartition(hashes, SAMPLE_ROWS)[:SAMPLE_ROWS]))

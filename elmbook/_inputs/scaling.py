@@ -22,23 +22,38 @@ def fit_scaling(
     elif method == "standard":
         centre, spread = X.mean(axis=0), X.std(axis=0)
     else:
-        bulk = winsorise(X)
-        # An indicator with few ones has a tiny deviation: keep its jump to three spreads.
-        centre, spread = bulk.mean(axis=0), bulk.std(axis=0)
-        two_valued = ((bulk == bulk.min(axis=0)) | (bulk == bulk.max(axis=0))).all(axis=0)
-        spread = np.where(two_valued, np.maximum(spread, np.ptp(bulk, axis=0) / 3), spread)
-        # Winsorising flattens a still rarer one altogether: take its typical jump.
-        for j in np.flatnonzero((np.ptp(bulk, axis=0) == 0) & (np.ptp(X, axis=0) > 0)):
-            jumps = np.abs(X[:, j] - bulk[0, j])
-            spread[j] = np.quantile(jumps[jumps > 0], 0.5, method="lower")
-    # What varies only by rounding is constant, and must not be magnified.
-    varies = (np.ptp(X, axis=0) > 0) & (spread > 4 * np.spacing(np.abs(centre)))
-    with np.errstate(over="ignore"):  # and so is float32's rounding, in whatever type it comes
-        narrow = np.ptp(X, axis=0) <= 4 * np.spacing(np.abs(X[0]).astype(np.float32))
+        centre, spread = _robust_scaling(X)
+    spread_if_constant = np.maximum(np.abs(centre), 1) if more_to_come else np.inf
+    return centre, np.where(_varies(X, centre, spread), spread, spread_if_constant)
+
+
+def _robust_scaling(X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the mean and the standard deviation of each winsorised column."""
+    bulk = winsorise(X)
+    spread = bulk.std(axis=0)
+    span = np.ptp(bulk, axis=0)
+    # An indicator with few ones has a tiny standard deviation: keep its jump to three spreads.
+    two_valued = ((bulk == bulk.min(axis=0)) | (bulk == bulk.max(axis=0))).all(axis=0)
+    spread = np.where(two_valued, np.maximum(spread, span / 3), spread)
+    # Winsorising flattens a still rarer one altogether: take its typical jump.
+    for j in np.flatnonzero((span == 0) & (np.ptp(X, axis=0) > 0)):
+        jumps = np.abs(X[:, j] - bulk[0, j])
+        spread[j] = np.quantile(jumps[jumps > 0], 0.5, method="lower")
+    return bulk.mean(axis=0), spread
+
+
+def _varies(X: np.ndarray, centre: np.ndarray, spread: np.ndarray) -> np.ndarray:
+    """Mark the columns that vary by more than rounding, which must not be magnified."""
+    span = np.ptp(X, axis=0)
+    varies = (span > 0) & (spread > 4 * np.spacing(np.abs(centre)))
+    # A column may have been rounded to float32, whatever type it has now.
+    with np.errstate(over="ignore"):
+        narrow = span <= 4 * np.spacing(np.abs(X[0]).astype(np.float32))
     for j in np.flatnonzero(varies & narrow):
-        varies[j] = (X[:, j] != X[:, j].astype(np.float32)).any() or not (X[:, j] % 1).any()
-    fallback = np.maximum(np.abs(centre), 1) if more_to_come else np.inf
-    return centre, np.where(varies, spread, fallback)
+        was_float32 = (X[:, j] == X[:, j].astype(np.float32)).all()
+        whole_numbers = not (X[:, j] % 1).any()
+        varies[j] = whole_numbers or not was_float32
+    return varies
 
 
 def winsorise(X: np.ndarray) -> np.ndarray:
@@ -49,10 +64,12 @@ def winsorise(X: np.ndarray) -> np.ndarray:
     n = len(X)
     if n < 5:
         return X
-    ordered, k = np.sort(X, axis=0), ceil(n / 100)
-    low, median, high = ordered[[ceil(n / 10), n // 2, -1 - ceil(n / 10)]]
+    ordered = np.sort(X, axis=0)
+    tenth = ceil(n / 10)
+    low, median, high = ordered[[tenth, n // 2, -1 - tenth]]
     wild = (high > low) & (np.abs(X - median) > 20 * (high - low))
     if wild.any():
         X = np.where(wild, median, X)
         ordered = np.sort(X, axis=0)
-    return np.clip(X, ordered[k], ordered[-1 - k])
+    hundredth = ceil(n / 100)
+    return np.clip(X, ordered[hundredth], ordered[-1 - hundredth])

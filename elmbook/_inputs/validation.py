@@ -14,14 +14,6 @@ from sklearn.utils.validation import check_array, check_scalar, validate_data
 Seed: TypeAlias = int | np.random.Generator | np.random.RandomState | None
 
 
-class RankWarning(UserWarning):
-    """The fit may predict new rows far worse than it matches the training rows."""
-
-
-class ExtrapolationWarning(UserWarning):
-    """The rows being predicted are so unlike the training rows that the reported error is off."""
-
-
 def generator(seed: Seed) -> np.random.Generator:
     """Turn a ``random_state`` into a generator, never touching NumPy's global state."""
     if isinstance(seed, np.random.RandomState):
@@ -75,14 +67,19 @@ def check_table(table: Any, name: str, *, vector_ok: bool = False) -> np.ndarray
     )
     # The extremes reveal any NaN or infinity, without a mask as large as the table.
     if not np.isfinite([array.min(), array.max()]).all():
-        i, j = np.argwhere(~np.isfinite(array.reshape(len(array), -1)))[0]
-        row, column = pd.DataFrame(table).index.tolist()[i], list(pd.DataFrame(table))[j]
-        place = f"column {column!r} of {name}" if array.ndim == 2 else name
         raise ValueError(
-            f"There is NaN or infinity in {place}, first at row {row!r}. Drop such rows, or "
+            f"There is NaN or infinity in {_first_gap(table, array, name)}. Drop such rows, or "
             "fill them in, for example with sklearn.impute.SimpleImputer."
         )
     return array
+
+
+def _first_gap(table: Any, array: np.ndarray, name: str) -> str:
+    """Say where the first value that is not finite lies, by the table's own labels."""
+    i, j = np.argwhere(~np.isfinite(array.reshape(len(array), -1)))[0]
+    frame = pd.DataFrame(table)
+    place = f"column {frame.columns.tolist()[j]!r} of {name}" if array.ndim == 2 else name
+    return f"{place}, first at row {frame.index.tolist()[i]!r}"
 
 
 def _problem_with(column: pd.Series) -> str | None:
@@ -137,7 +134,7 @@ def check_same_length(**arrays: Any) -> None:
 
 
 def check_memory(n_rows: int, m: int) -> None:
-    """Refuse a fit whose triangle, with the copies that its SVD makes, would fill the machine."""
+    """Refuse a fit whose factor R, with the copies that its SVD makes, would fill the machine."""
     needed = 7 * 8 * min(n_rows, m) * m
     if os.name == "posix" and needed > os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"):
         raise MemoryError(

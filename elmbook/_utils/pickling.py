@@ -49,11 +49,14 @@ def migrate_estimator(state: State, version: int) -> State:
 
 
 def _from_format_1(state: State) -> State:
-    """It held the inner parts themselves, and nothing to judge new rows by."""
-    hidden, report, path = state["hidden_layers_"], state["report_"], state.pop("_readout").path
+    """Take the inner objects apart. Format 1 has nothing by which to check test points."""
+    hidden = state["hidden_layers_"]
+    report = state["report_"]
+    path = state.pop("_readout").path
     error = report.gcv_error if report.loo_error is None else report.loo_error
-    # It summed the targets' residuals. The triangle still has each one's.
-    factor, beta = report._factor, path.basis @ (path.filters[0][:, None] * path.loads)
+    # The path has only the sum of the targets' residuals, but R has each one's.
+    factor = report._factor
+    beta = path.basis @ (path.filters[0][:, None] * path.loads)
     residuals = (factor.H @ beta - factor.T)[int(path.base > 0) :]
     rss = (residuals**2).sum(axis=0, keepdims=True)
     return state | {
@@ -66,8 +69,9 @@ def _from_format_1(state: State) -> State:
 
 
 def _from_format_3(state: State) -> State:
-    """Up to here, one ridge served every target and every query. It still does, until it learns."""
-    path, factor = state.pop("_path"), state["report_"]._factor
+    """Give every target and every test point the one stored α, as formats 1 to 3 mean."""
+    path = state.pop("_path")
+    factor = state["report_"]._factor
     state["_readout"] = {
         "path": path,
         "chosen": np.zeros(path["loads"].shape[1], int),

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..linalg.qr import EPS, norm
-from .at_fit import Review
+from .at_fit import FitChecks
 
 PROBES = 8  # random directions, which give the leverage for the price of as many targets
 # A warning needs this much inflation, for many rows and for one, whose leverage varies more.
@@ -59,7 +59,7 @@ class Watch:
         )
 
 
-def watch_over(review: Review) -> Watch:
+def watch_over(review: FitChecks) -> Watch:
     """Draw random columns whose covariance is (HᵀH + αI)⁻¹, over the usual 1 + leverage."""
     readout, factor = review.solution.readout, review.factor
     path, n, (m, rank) = readout.path, factor.n_rows, readout.path.basis.shape

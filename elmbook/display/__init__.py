@@ -6,6 +6,25 @@ from .prose import check, finding, rounds_to
 from .style import BLUE, GOLD, GREEN, GREY, PURPLE, RED, band, panels, strips, use_style
 from .tables import digits, spread, table
 
-__all__ = ["BLUE", "GOLD", "GREEN", "GREY", "PURPLE", "RED", "Shown", "answer", "band"]
-__all__ += ["check", "digits", "finding", "panels", "rounds_to", "show", "source", "spread"]
-__all__ += ["strips", "table", "use_style"]
+__all__ = [
+    "BLUE",
+    "GOLD",
+    "GREEN",
+    "GREY",
+    "PURPLE",
+    "RED",
+    "Shown",
+    "answer",
+    "band",
+    "check",
+    "digits",
+    "finding",
+    "panels",
+    "rounds_to",
+    "show",
+    "source",
+    "spread",
+    "strips",
+    "table",
+    "use_style",
+]

@@ -22,8 +22,10 @@ def anatomy(
     def size(errors: np.ndarray) -> float:
         return float(np.linalg.norm(errors) / np.linalg.norm(T_test - T.mean(axis=0)))
 
-    T, T_test = T.reshape(len(H), -1), T_test.reshape(len(H_test), -1)
-    (n, m), t = H.shape, T.shape[1]
+    T = T.reshape(len(H), -1)
+    T_test = T_test.reshape(len(H_test), -1)
+    (n, m) = H.shape
+    t = T.shape[1]
     # A ridge at rounding level stands in for the cutoff, and makes the inequality exact.
     alpha = max(alpha, (max(n, m) * np.finfo(float).eps * np.linalg.norm(H)) ** 2)
     beta, R = fit(H, T)

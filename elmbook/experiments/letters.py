@@ -65,12 +65,15 @@ def layer_trial(
 ) -> dict:
     """Fit the paper's classifier step by step, so that one SVD serves every cutoff."""
     hidden = draw_layers(data.X, widths, seed, init=init, scale=scale)
-    classes, n, m = np.unique(data.y), len(data.X), widths[-1]
+    classes = np.unique(data.y)
+    n = len(data.X)
+    m = widths[-1]
     H = hidden(data.X)
     R = triangle_of(H, data.y[:, None] == classes, k=m)
     spectrum = decompose(R[:, :m], R[:, m:], cutoff=max(n, m) * np.finfo(float).eps)
     variances = H.var(axis=0)
-    sigma, H_test = spectrum.sigma, hidden(data.X_test)
+    sigma = spectrum.sigma
+    H_test = hidden(data.X_test)
     coordinates = H_test @ (spectrum.V / sigma)
 
     def accuracy(cutoff: float) -> float:
@@ -107,12 +110,14 @@ def pretraining(
 
     A table of your own needs labels in y, and gets at most one unit for ten rows.
     """
-    X, y = check_table(X, "X").astype(float), pd.factorize(np.ravel(y), sort=True)[0]
+    X = check_table(X, "X").astype(float)
+    y = pd.factorize(np.ravel(y), sort=True)[0]
     check_same_length(X=X, y=y)
     if y.min() < 0 or y.max() < 1 or np.bincount(y).min() < 10:
         raise ValueError("y needs two or more classes, each on ten rows or more, and no NaN.")
     folds = list(StratifiedKFold(10, shuffle=True, random_state=seed % 2**32).split(X, y))
-    seeds, m = trial_seeds(seed, 10), min(800, len(X) // 10)
+    seeds = trial_seeds(seed, 10)
+    m = min(800, len(X) // 10)
 
     def try_candidate(rbm: RBM) -> Iterator[dict]:
         # The search sees only the first fold's training rows, and holds a fifth of them out.
@@ -139,7 +144,8 @@ def pretraining(
 
     cases = [(k, name) for name in layers for k in range(10 if name in LAYER_COLOURS else 3)]
     table = run_trials(trials, cases, "cross-validation", progress)
-    by_cutoff, by_unit = ["cutoff", "accuracy_at_cutoff"], ["value", "variance"]
+    by_cutoff = ["cutoff", "accuracy_at_cutoff"]
+    by_unit = ["value", "variance"]
     return Pretraining(
         table.drop(columns=by_cutoff + by_unit),
         tuning.drop(columns=by_cutoff + by_unit),
@@ -199,7 +205,8 @@ def uniform_values(results: Results) -> Settings:
     "is under a tenth of the random layer's.",
 )
 def flat_units(results: Results) -> Settings:
-    means, variances = by_fold(results, "mean_value"), by_fold(results, "column_variance")
+    means = by_fold(results, "mean_value")
+    variances = by_fold(results, "column_variance")
     for layer, name in RBMS.items():
         gap = (means[layer] - 0.5).abs().max()
         ratio = (variances[layer] / variances["random"]).max()

@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.metrics import r2_score, roc_auc_score
 
-from .._inputs.validation import ExtrapolationWarning
+from .._warnings.categories import ExtrapolationWarning
 from ..datasets import load_house_prices
 from ..display import digits
 from ..estimators import ELMRegressor
@@ -45,15 +45,14 @@ def survey(
     def trial(seed: int) -> Iterator[dict]:
         rng = np.random.default_rng([seed, 2])
         for name, (X, y) in tables.items():
-            low, high = (
-                np.log([min(150, len(X) / 2), 20, 0.01]),
-                np.log([0.7 * len(X), 300, 16]),
-            )
+            low = np.log([min(150, len(X) / 2), 20, 0.01])
+            high = np.log([0.7 * len(X), 300, 16])
             rows, units, scale = np.exp(rng.uniform(low, high))
             data = split(X, y, seed, int(rows))
             model = ELMRegressor.paper(int(units), scale=scale, random_state=seed)
             report = model.fit(data.X, data.y).report_
-            H, H_test = model.hidden_matrix(data.X), model.hidden_matrix(data.X_test)
+            H = model.hidden_matrix(data.X)
+            H_test = model.hidden_matrix(data.X_test)
             predicted = H_test @ model.coef_
             yield {
                 "data": name,
@@ -107,7 +106,8 @@ def warns_at_predict(model: ELMRegressor, X: np.ndarray) -> bool:
 
 def training_monitors(model: ELMRegressor, X: np.ndarray, y: np.ndarray) -> dict[str, float]:
     """Return the leave-one-out error and the largest leverage of a fit to X and y."""
-    error, largest = model.report_.loo_error, model.report_.max_leverage
+    error = model.report_.loo_error
+    largest = model.report_.max_leverage
     if largest is None:  # a bound cleared the fit, so it made no pass over the rows
         leverage = model.leverage(X)
         residuals = y - model.hidden_matrix(X) @ model.coef_
@@ -173,7 +173,8 @@ def degeneration(results: Results) -> Settings:
 )
 def monitoring(results: Results) -> Settings:
     for name, fits in results["survey"].groupby("data", sort=False):
-        area, best = auc(fits, "smallest eigenvalue"), auc(fits, "mean query leverage")
+        area = auc(fits, "smallest eigenvalue")
+        best = auc(fits, "mean query leverage")
         yield (
             f"the {name} data",
             f"{digits(area)}, against {digits(best)} for query leverage",

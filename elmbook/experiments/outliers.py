@@ -43,7 +43,8 @@ def with_outlier(data: Split, distance: float) -> Split:
 def outlier_trial(data: Split, seed: int, n_hidden: int = 5, **settings: Any) -> dict:
     """Fit the paper's model once, and measure it."""
     model = ELMRegressor.paper(n_hidden, random_state=seed, **settings).fit(data.X, data.y)
-    report, errors = model.report_, model.predict(data.X_test) - data.y_test
+    report = model.report_
+    errors = model.predict(data.X_test) - data.y_test
     return {
         "rank": report.rank,
         "column_variance": report.column_variances.max(),
@@ -117,9 +118,11 @@ def _reading(met: Mapping[str, bool]) -> str:
     _reading,
 )
 def numbers(results: Results) -> Settings:
-    (small, norm, variance), fits = PAPER_OUTLIER.values(), outlier_fits(results, "outlier")
+    (small, norm, variance) = PAPER_OUTLIER.values()
+    fits = outlier_fits(results, "outlier")
     for reading, sigma in (("an eigenvalue", small**0.5), ("a singular value", small)):
-        product, ratio = norm * sigma, variance / (norm**2 / 2500)
+        product = norm * sigma
+        ratio = variance / (norm**2 / 2500)
         share = (fits["singular_value"] < sigma).mean()
         text = f"norm × σ is {digits(product)}; variance × 2,500 / norm² is {ratio:.3f}; "
         text += f"{share:.0%} of our draws have a smaller σ"

@@ -62,7 +62,8 @@ def initial_range(
 
 def _histograms(X: ArrayLike, y: ArrayLike, seed: int) -> dict[int, list]:
     """Count the weights and the hidden values of one seed, at each deviation of the figure."""
-    data, counts = split(X, y, seed), {}
+    data = split(X, y, seed)
+    counts = {}
     for scale in COLOURS:
         hidden = draw_layers(data.X, (50,), seed, scale=scale)
         samples = zip((np.vstack(hidden.layers[0]), hidden(data.X)), BINS, strict=True)
@@ -106,7 +107,8 @@ def range_fits(
 
 
 def _widened(results: Results, scale: float, *draw: str) -> tuple[str, bool]:
-    usual, wide = range_fits(results, 1, *draw), range_fits(results, scale, *draw)
+    usual = range_fits(results, 1, *draw)
+    wide = range_fits(results, scale, *draw)
     fall = usual["eigenvalue"].median() / wide["eigenvalue"].median()
     spreads = [np.ptp(fits["mse"].quantile([0.1, 0.9])) for fits in (usual, wide)]
     growth = spreads[1] / spreads[0] if spreads[0] else 1

@@ -12,13 +12,12 @@ import pandas as pd
 from joblib import Memory
 
 from .._inputs.validation import (
-    ExtrapolationWarning,
-    RankWarning,
     check_number,
     check_same_length,
     check_table,
 )
 from .._utils.threads import progress_bar, shared_map, single_threaded_blas
+from .._warnings.categories import ExtrapolationWarning, RankWarning
 
 
 class Split(NamedTuple):
@@ -33,7 +32,8 @@ def split(X: Any, y: Any, seed: int, n_train: int | None = None) -> Split:
 
     The target is scaled to [0, 1] on the training rows.
     """
-    X, y = check_table(X, "X").astype(float), check_table(y, "y", vector_ok=True).astype(float)
+    X = check_table(X, "X").astype(float)
+    y = check_table(y, "y", vector_ok=True).astype(float)
     check_same_length(X=X, y=y)
     if len(X) < 30 or y.size != len(y):
         raise ValueError(
@@ -81,7 +81,8 @@ def run_trials(
 
     Threads cannot each record their warnings, but each can catch one that was made an "error".
     """
-    rows, bar = [], progress_bar(name if progress else None, len(cases))
+    rows = []
+    bar = progress_bar(name if progress else None, len(cases))
     with _unwarned(extrapolation), shared_map(len(cases)) as run, bar as advance:
         for found in run(lambda case: list(trial(case)), cases):
             rows += found

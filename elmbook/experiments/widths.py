@@ -85,7 +85,8 @@ def width_medians(results: Results, column: str) -> pd.DataFrame:
 )
 def falling_eigenvalue(results: Results) -> Settings:
     for name, medians in width_medians(results, "eigenvalue").items():
-        falls, steps = (medians.diff() < 0).sum(), len(medians) - 1
+        falls = (medians.diff() < 0).sum()
+        steps = len(medians) - 1
         last = results["width"].query("units == 150 and setting == @name")["eigenvalue"]
         close = 0.1 < last.median() / PAPER_WIDTH["eigenvalue"] < 10
         text = f"falls at {falls} of {steps} steps, to {spread(last)}"

@@ -20,13 +20,14 @@ def squaring_error(factor: Factor, offset: np.ndarray | float = 0) -> float:
     Rounding moves CᵀC by about ε‖C‖², and so moves its eigenvalues, and the solution, by at
     most about ε‖C‖²‖R⁻¹‖² of themselves (Frobenius norms).
     """
-    size = norm(factor.H[1:]) ** 2 + factor.weight * np.sum((factor.means[0] - offset) ** 2)
+    size = norm(factor.H[1:]) ** 2 + factor.weight * np.sum((factor.h_means - offset) ** 2)
     return EPS * float(size) * factor.inverse_norm * factor.inverse_norm
 
 
 def add_gram(gram: np.ndarray | None, A: np.ndarray, k: int) -> np.ndarray:
     """Add a block's AᵀA. Of the targets' products with each other, a last row keeps the squares."""
-    H, T = A[:, :k], A[:, k:]
+    H = A[:, :k]
+    T = A[:, k:]
     gram = np.zeros((k + 1, A.shape[1])) if gram is None else gram
     gram[:k, :k] += H.T @ H
     gram[:k, k:] += H.T @ T
@@ -58,16 +59,23 @@ def leverages_below(limit: float, parts: list[np.ndarray], whole: np.ndarray) ->
     """
     k = len(whole) - 1
     gaps = (limit * whole[:k, :k] - part[:k, :k] for part in parts)
+    return all(map(_is_positive_definite, gaps))
+
+
+def _is_positive_definite(A: np.ndarray) -> bool:
     with single_threaded_blas():
-        return not any(dpotrf(gap.T, lower=True, overwrite_a=True)[1] for gap in gaps)
+        _, failed = dpotrf(A.T, lower=True, overwrite_a=True)
+    return not failed
 
 
 def gram_spectrum(factor: Factor, T: np.ndarray) -> Spectrum | None:
     """Return the centred spectrum from eigenvalues, in half an SVD's time, if that is safe."""
     m = factor.n_columns
-    if m < LEAST_WIDTH or not squaring_error(factor, factor.means[0]) <= TOLERANCE / 10:
+    if m < LEAST_WIDTH or not squaring_error(factor, factor.h_means) <= TOLERANCE / 10:
         return None
     H = factor.H[1:]
     eigenvalues, V = np.linalg.eigh(H.T @ H)
-    sigma, V = np.sqrt(eigenvalues[::-1]), V[:, ::-1].copy()
-    return Spectrum(sigma, V, V.T @ (H.T @ T) / sigma[:, None], (T[m:] ** 2).sum(axis=0))
+    sigma = np.sqrt(eigenvalues[::-1])
+    V = V[:, ::-1].copy()
+    UtT = V.T @ (H.T @ T) / sigma[:, None]
+    return Spectrum(sigma, V, UtT, leftover=(T[m:] ** 2).sum(axis=0))

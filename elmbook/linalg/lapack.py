@@ -39,8 +39,8 @@ def _integer() -> type:
 def _function(routine: str) -> Callable:
     """Find a routine in the table that SciPy exports to compiled code."""
     capsule = (cython_blas.__pyx_capi__ | cython_lapack.__pyx_capi__)[routine]
-    thing = ctypes.py_object
-    name = ctypes.PYFUNCTYPE(ctypes.c_char_p, thing)(("PyCapsule_GetName", ctypes.pythonapi))
-    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, thing, ctypes.c_char_p)
-    address = pointer(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, name(capsule))
-    return ctypes.CFUNCTYPE(None)(address)
+    api = ctypes.pythonapi
+    name_of = ctypes.PYFUNCTYPE(ctypes.c_char_p, ctypes.py_object)(("PyCapsule_GetName", api))
+    prototype = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    address_of = prototype(("PyCapsule_GetPointer", api))
+    return ctypes.CFUNCTYPE(None)(address_of(capsule, name_of(capsule)))

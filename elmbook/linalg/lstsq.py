@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,9 +41,7 @@ def least_squares(
         max(n, m) times the machine epsilon. If H was computed in float32, give about 1e-6.
     """
     validation.check_number("alpha", alpha, min_val=0)
-    R, Z, shape, outputs = _shrink(H, T)
-    spectrum = decompose(R, Z, relative_cutoff(cutoff, shape))
-    return LeastSquares(solve(spectrum, alpha).reshape(-1, *outputs), len(spectrum.sigma))
+    return _reduce(H, T).solve(alpha, cutoff)
 
 
 def sweep_widths(
@@ -53,32 +52,49 @@ def sweep_widths(
     The first k columns of R are the R of the first k columns of H, and the leading k × k block
     of R⁻¹ is their inverse.
     """
-    R, Z, (n, m), outputs = _shrink(H, T)
+    problem = _reduce(H, T)
+    n, m = problem.shape
     widths = list(widths)
     for k in widths:
         validation.check_number("each of widths", k, min_val=1, max_val=m + 1, whole=True)
     with single_threaded_blas(), np.errstate(over="ignore", invalid="ignore"):
-        square = R[: min(n, m), : min(n, m)]
+        square = problem.R[: min(n, m), : min(n, m)]
         inverse = invert_triangle(square)
         inverse = np.full_like(square, np.inf) if inverse is None else inverse
         # In the Frobenius norm, ‖R‖‖R⁻¹‖ bounds the condition number of each leading block.
-        bounds = np.sqrt((square**2).sum(0).cumsum() * (inverse**2).sum(0).cumsum())
-        solutions = []
-        for k in widths:
-            limit = relative_cutoff(cutoff, (n, k))
-            if k <= n and bounds[k - 1] * limit < 1:
-                coef, rank = inverse[:k, :k] @ Z[:k], k
-            else:
-                spectrum = decompose(R[:k, :k], Z[:k], limit)
-                coef, rank = solve(spectrum), len(spectrum.sigma)
-            solutions.append(LeastSquares(coef.reshape(-1, *outputs), rank))
-    return solutions
+        bounds = np.sqrt((square**2).sum(axis=0).cumsum() * (inverse**2).sum(axis=0).cumsum())
+
+        def solve_width(k: int) -> LeastSquares:
+            if k <= n and bounds[k - 1] * relative_cutoff(cutoff, (n, k)) < 1:
+                return problem.solution(inverse[:k, :k] @ problem.Z[:k], rank=k)
+            return problem.first_columns(k).solve(0, cutoff)
+
+        return [solve_width(k) for k in widths]
 
 
-def _shrink(H: ArrayLike, T: ArrayLike) -> tuple[np.ndarray, np.ndarray, tuple, tuple]:
-    """Check the problem, and return QᵀH, QᵀT, the shape of H and that of one row of T."""
-    H, T = validation.check_table(H, "H"), validation.check_table(T, "T", vector_ok=True)
+class _Reduced(NamedTuple):
+    """The problem Hβ ≈ T after a QR factorisation: Rβ ≈ Z."""
+
+    R: np.ndarray  # QᵀH
+    Z: np.ndarray  # QᵀT
+    shape: tuple[int, ...]  # of H
+    target_shape: tuple[int, ...]  # of one row of T
+
+    def first_columns(self, k: int) -> "_Reduced":
+        return self._replace(R=self.R[:k, :k], Z=self.Z[:k], shape=(self.shape[0], k))
+
+    def solve(self, alpha: float, cutoff: float | None) -> LeastSquares:
+        spectrum = decompose(self.R, self.Z, relative_cutoff(cutoff, self.shape))
+        return self.solution(solve(spectrum, alpha), rank=len(spectrum.sigma))
+
+    def solution(self, coef: np.ndarray, rank: int) -> LeastSquares:
+        return LeastSquares(coef.reshape(-1, *self.target_shape), rank)
+
+
+def _reduce(H: ArrayLike, T: ArrayLike) -> _Reduced:
+    H = validation.check_table(H, "H")
+    T = validation.check_table(T, "T", vector_ok=True)
     validation.check_same_length(H=H, T=T)
     m = H.shape[1]
     R = triangle_of(H, T, k=m)
-    return R[:, :m], R[:, m:], H.shape, T.shape[1:]
+    return _Reduced(R[:, :m], R[:, m:], H.shape, T.shape[1:])

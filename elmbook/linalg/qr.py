@@ -8,12 +8,12 @@ import numpy as np
 from scipy.linalg.lapack import dtrtri
 from sklearn.utils import gen_batches
 
+from .._inputs.row_blocks import BLOCK_ROWS
 from .._inputs.validation import check_number
 from .._utils.threads import single_threaded_blas
 from .lapack import call
 
 EPS = float(np.finfo(float).eps)
-BLOCK_ROWS = 4096  # enough to keep the BLAS busy
 
 
 def relative_cutoff(cutoff: float | None, shape: tuple[int, ...]) -> float:
@@ -24,40 +24,50 @@ def relative_cutoff(cutoff: float | None, shape: tuple[int, ...]) -> float:
     return cutoff
 
 
-def triangle(
-    top: np.ndarray | None, bottom: np.ndarray, k: int, tapering: int = 0
+def triangular_factor(
+    top: np.ndarray | None, bottom: np.ndarray, k: int, triangular_rows: int = 0
 ) -> np.ndarray:
     """Return the R of an earlier R on top of more rows, which are overwritten.
 
     Only the first k columns are made triangular. The others are targets, and one last row holds
-    the length of what is left of each. The last ``tapering`` rows are triangular already.
+    the length of what is left of each. The last ``triangular_rows`` are triangular already.
     """
     top = bottom[:0] if top is None else top
     if len(top) + len(bottom) < k:
         return np.asarray(np.linalg.qr(np.vstack([top, bottom]), mode="r"))
-    R, A = np.zeros((k + 1, top.shape[1]), order="F"), np.asfortranarray(bottom, float)
+    A = np.asfortranarray(bottom, float)
+    R = np.zeros((k + 1, top.shape[1]), order="F")
     R[: min(len(top), k)] = top[:k]
     # On a small job, SciPy's BLAS threads would only wait for NumPy's to stop spinning.
     with single_threaded_blas() if A.size * k < 2e9 else nullcontext():
-        _reflect(R, A, k, tapering)
+        _reflect(R, A, k, triangular_rows)
     R[k, k:] = np.hypot(_lengths(top[k:, k:]), _lengths(A[:, k:]))
     return R
 
 
-def _reflect(R: np.ndarray, A: np.ndarray, k: int, tapering: int) -> None:
-    """Move A into the triangle R by Householder reflections, a panel of columns at a time."""
-    (n, width), step = A.shape, 128 if k > 400 else 32
-    # LAPACK's dtpqrt does the same, but takes each panel by single columns, out of the cache.
-    for i in range(0, k if n else 0, step):
-        j = min(i + step, k)
-        panel, b, rows = slice(i, j), j - i, min(n, n - tapering + j)
-        V, T = np.empty((b + rows, b), order="F"), np.empty((b, b), order="F")
-        V[:b], V[b:] = R[panel, panel], A[:rows, panel]
-        call("dgeqrt3", b + rows, b, V, b + rows, T, b, 0)  # the panel's reflections,
+def _reflect(R: np.ndarray, A: np.ndarray, k: int, triangular_rows: int) -> None:
+    """Move A into R by Householder reflections, a panel of columns at a time.
+
+    LAPACK's dtpqrt does the same, but takes each panel by single columns, out of the cache.
+    """
+    n, width = A.shape
+    step = 128 if k > 400 else 32
+    for start in range(0, k if n else 0, step):
+        stop = min(start + step, k)
+        panel = slice(start, stop)
+        b = stop - start
+        rows = min(n, n - triangular_rows + stop)  # the rest are zero in this panel
+        # Factorise the panel. Its reflections are I − VTVᵀ.
+        V = np.empty((b + rows, b), order="F")
+        T = np.empty((b, b), order="F")
+        V[:b] = R[panel, panel]
+        V[b:] = A[:rows, panel]
+        call("dgeqrt3", b + rows, b, V, b + rows, T, b, 0)
         R[panel, panel] = np.triu(V[:b])
-        reflect = (b"L", b"T", b"F", b"C", rows, width - j, b, 0, V[b:], b + rows, T, b)
-        rest = (R[panel, j:], k + 1, A[:, j:], n, np.empty(b * width), b)
-        call("dtprfb", *reflect, *rest)  # and what they do to the columns after it
+        # Apply them to the columns after the panel.
+        reflections = (b"L", b"T", b"F", b"C", rows, width - stop, b, 0, V[b:], b + rows, T, b)
+        columns = (R[panel, stop:], k + 1, A[:, stop:], n)
+        call("dtprfb", *reflections, *columns, np.empty(b * width), b)
 
 
 def triangle_of(*columns: np.ndarray, k: int) -> np.ndarray:
@@ -65,14 +75,14 @@ def triangle_of(*columns: np.ndarray, k: int) -> np.ndarray:
 
     Only the first k columns are made triangular. A last row has the length left of each other.
     """
-    R, n = None, len(columns[0])
-    for rows in gen_batches(n, BLOCK_ROWS):
-        R = triangle(R, np.column_stack([part[rows] for part in columns]), k)
+    R = None
+    for rows in gen_batches(len(columns[0]), BLOCK_ROWS):
+        R = triangular_factor(R, np.column_stack([part[rows] for part in columns]), k)
     return np.asarray(R)
 
 
 def invert_triangle(R: np.ndarray) -> np.ndarray | None:
-    """Return the inverse of a square upper triangle, or None if it is singular."""
+    """Return the inverse of a square upper triangular matrix, or None if it is singular."""
     with single_threaded_blas():
         inverse, singular = dtrtri(R)
     return None if singular else inverse
@@ -99,8 +109,8 @@ class Factor:
         if not self.n_rows or not other.n_rows:
             return self if self.n_rows else other
         k = 1 + self.n_columns
-        rows, tapering = np.vstack([other.R[k:], other.R[:k]]), min(len(other.R), k)
-        R = triangle(self.R, rows, k, tapering)
+        rows = np.vstack([other.R[k:], other.R[:k]])
+        R = triangular_factor(self.R, rows, k, triangular_rows=min(len(other.R), k))
         return Factor(R, self.n_rows + other.n_rows, self.n_columns)
 
     def with_targets_at(self, places: np.ndarray, n_targets: int) -> "Factor":
@@ -130,32 +140,37 @@ class Factor:
         return float(f"{self.weight / self.n_rows:.10g}")
 
     @property
-    def means(self) -> tuple[np.ndarray, np.ndarray]:
-        """The column means of H and of T."""
-        return self.H[0] / self.R[0, 0], self.T[0] / self.R[0, 0]
+    def h_means(self) -> np.ndarray:
+        return self.H[0] / self.R[0, 0]
 
     @property
-    def variances(self) -> tuple[np.ndarray, np.ndarray]:
-        """The column variances of H and of T."""
-        variances = np.einsum("ij,ij->j", self.R[1:, 1:], self.R[1:, 1:]) / self.weight
-        return variances[: self.n_columns], variances[self.n_columns :]
+    def t_means(self) -> np.ndarray:
+        return self.T[0] / self.R[0, 0]
+
+    @property
+    def h_variances(self) -> np.ndarray:
+        return np.einsum("ij,ij->j", self.H[1:], self.H[1:]) / self.weight
+
+    @property
+    def t_variances(self) -> np.ndarray:
+        return np.einsum("ij,ij->j", self.T[1:], self.T[1:]) / self.weight
 
     @property
     def varying_targets(self) -> np.ndarray:
         """Which targets vary by more than rounding."""
-        return self.variances[1] > 1e-28 * self.means[1] ** 2
+        return self.t_variances > 1e-28 * self.t_means**2
 
     def error_scales(self, pooled: bool) -> np.ndarray:
         """Return each target's variance, or their mean. A constant is measured by its size."""
-        variances, sizes = self.variances[1], self.means[1] ** 2
+        variances = self.t_variances
         if pooled and self.varying_targets.any():
             return np.full_like(variances, variances.mean())
+        sizes = self.t_means**2
         return np.where(self.varying_targets, variances, np.where(sizes > 0, sizes, 1))
 
     def centring(self, intercept: bool) -> tuple[np.ndarray, np.ndarray, float]:
         """Return the means that an intercept takes from H and T, and the leverage that it adds."""
-        h_mean, t_mean = self.means
-        return intercept * h_mean, intercept * t_mean, intercept / self.weight
+        return intercept * self.h_means, intercept * self.t_means, intercept / self.weight
 
     @cached_property
     def inverse_norm(self) -> float:

@@ -10,7 +10,8 @@ from oracles import known_svd, relative_error, ridge
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from elmbook import ELMRegressor, RankWarning
-from elmbook._fit.factorise import Design, by_gram, by_qr
+from elmbook._fit.design import Design
+from elmbook._fit.factorise import by_gram, by_qr
 from elmbook._inputs.row_blocks import Rows
 from elmbook.layers import HiddenLayers
 from elmbook.linalg.gram import gram_spectrum
@@ -20,7 +21,7 @@ from elmbook.method import coefficients, leverage
 
 def both_routes(H, T, weights=None):
     rows = Rows(H, T, np.ones(len(H)) if weights is None else weights)
-    design = Design(HiddenLayers(np.zeros(H.shape[1]), 1, ()), T.shape[1], pooled=False)
+    design = Design(HiddenLayers(np.zeros(H.shape[1]), 1, ()), T.shape[1], classifier=False)
     return by_gram(rows, design), by_qr(rows, design)
 
 

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from oracles import ridge
 from sklearn.datasets import load_iris
 
-from elmbook import ELMClassifier, ELMRegressor, estimators
+from elmbook import ELMClassifier, ELMRegressor
 
 pytestmark = pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
 
@@ -81,7 +81,7 @@ def test_a_failed_batch_changes_nothing(smooth, monkeypatch):
     for batch in [(X * np.nan, y), (X[:, :2], y), (X, y[:5]), (X, y.astype(str)), (X, y + 0.5)]:
         with pytest.raises(ValueError):
             model.partial_fit(*batch)
-    monkeypatch.setattr(estimators, "choose", interrupt)
+    monkeypatch.setattr("elmbook._base.choose", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.partial_fit(X, y + 1)
     assert pickle.dumps(model) == before
