@@ -10,10 +10,12 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 unexport PYTHONDONTWRITEBYTECODE
 
 RENDER := $(BIN)/jupyter-book build . --all -W -n --keep-going
+# Each core takes a file at a time.
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # SOLUTIONS=no gives the edition for a class.
 export SOLUTIONS
 
-.PHONY: book pdf test lab refresh bench
+.PHONY: book pdf test test-all lab refresh bench
 
 book: .venv/ready
 	$(RENDER)
@@ -23,17 +25,16 @@ pdf: export BOOK_PDF := 1
 pdf: book
 	$(BIN)/python tools/pdf.py
 
-# pytest lints our chapters, and leaves other notebooks alone. The build starts cold,
-# and leaves the experiments' results for the tests. Then each core takes a file at a time.
-test: override SOLUTIONS := yes
-test: export ELMBOOK_RESULTS := $(CURDIR)/_build/cache/results
+# pytest lints our chapters, and leaves other notebooks alone.
 test: .venv/ready
-	rm -rf _build/cache
 	$(BIN)/ruff check elmbook tools tests
 	$(BIN)/ruff format --check elmbook tools tests
 	$(BIN)/mypy
-	$(RENDER)
-	OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(PYTEST) --ignore tests/site
+
+test-all: override SOLUTIONS := yes
+test-all: test book
+	$(PYTEST) tests/site
 
 lab: .venv/ready
 	$(BIN)/jupyter lab --config tools/jupyter_server_config.py book/index.ipynb

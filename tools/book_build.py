@@ -36,7 +36,7 @@ def configure(app: Any, config: Any) -> None:
 
 def prepare_pages(app: Any) -> None:
     os.environ["ELMBOOK_STATIC"] = "1"
-    ran, problems = run(NOTEBOOKS, ROOT / "_build/cache")
+    ran, problems = run(NOTEBOOKS, "pages")
     if problems:
         raise SystemExit("\n\n".join(problems))
     for path in PAGES:

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 import nbformat
-from chapters import BOOK, NOTEBOOKS, PAGES, ROOT, is_ours, read, references_of, tags, tidy
+from chapters import BOOK, NOTEBOOKS, PAGES, is_ours, read, references_of, tags, tidy
 from nbformat import NotebookNode
 from reference import filled
 from running import run
@@ -32,7 +32,7 @@ def keep_references(cell: NotebookNode) -> None:
 def refresh(paths: list[Path]) -> list[str]:
     """Store the notebooks that run cleanly, and renumber every page."""
     os.environ["ELMBOOK_TRACES"] = "1"
-    done, problems = run(paths, ROOT / "_build/refresh")
+    done, problems = run(paths, "refresh")
     for path in NOTEBOOKS:
         notebook = done.get(path) or read(path)
         if is_ours(notebook):

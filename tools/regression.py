@@ -23,6 +23,7 @@ from chapters import (
 )
 from nbval.plugin import IPyNbCell, IPyNbFile
 from PIL import Image
+from running import TURNS, share_results
 
 from elmbook.display.traces import KIND
 
@@ -52,8 +53,14 @@ def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Any:
 
 def pytest_configure(config: pytest.Config) -> None:
     """With no paths given, cover the notebooks that _toc.yml lists in other folders too."""
+    share_results()
     if config.args_source == config.ArgsSource.TESTPATHS:
         config.args += [str(path) for path in NOTEBOOKS if BOOK not in path.parents]
+
+
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Order the files as the build does, so that no experiment is run twice at once."""
+    items.sort(key=lambda item: TURNS.get(item.path.stem, 0))
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:

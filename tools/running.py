@@ -16,12 +16,26 @@ from nbformat import NotebookNode, v4
 PLACE = re.compile(r"^\S.*?:\d+: (?=\w*Warning: )", re.M)
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The longest goes first. Those that read other chapters' experiments go last, and find them stored.
-TURNS = {"rbm": -1, "cures": 1, "guarantee": 1, "scorecard": 2}
+TURNS = {"rbm": -1, "cures": 1, "guarantee": 1, "scorecard": 2, "test_replication": 2}
 CONTROLS = {"raises-exception", "skip-execution"}  # the tags that change a run
 
 
 def fingerprint(files: Sequence[Path]) -> str:
     return str(joblib.hash([(path.name, path.read_bytes()) for path in sorted(files)]))
+
+
+def share_results() -> Path:
+    """Let the build, nbval and `make refresh` share the experiments' results.
+
+    Return the cache's folder, which is emptied whenever the package or its pins have changed.
+    """
+    package = [path for path in ROOT.glob("elmbook/**/*.*") if path.suffix != ".pyc"]
+    cache = ROOT / "_build/cache" / fingerprint([*package, ROOT / "requirements.txt"])
+    if not cache.exists():
+        shutil.rmtree(cache.parent, ignore_errors=True)
+        cache.mkdir(parents=True)
+    os.environ.setdefault("ELMBOOK_RESULTS", str(cache / "results"))
+    return cache
 
 
 def execute(code: list[tuple[str, list[str]]], folder: str, _data: str) -> NotebookNode:
@@ -31,19 +45,16 @@ def execute(code: list[tuple[str, list[str]]], folder: str, _data: str) -> Noteb
     return NotebookClient(v4.new_notebook(cells=cells), **options).execute(cwd=ROOT / folder)
 
 
-def run(paths: Sequence[Path], cache: Path) -> tuple[dict[Path, NotebookNode], list[str]]:
+def run(paths: Sequence[Path], purpose: str) -> tuple[dict[Path, NotebookNode], list[str]]:
     """Return the notebooks that ran cleanly, and what went wrong in the rest."""
     import matplotlib.font_manager  # noqa: F401 (its first scan of the fonts writes to stderr)
 
-    package = [path for path in ROOT.glob("elmbook/**/*.*") if path.suffix != ".pyc"]
-    stamp = cache / fingerprint([*package, ROOT / "requirements.txt"])
-    if not stamp.exists():
-        shutil.rmtree(cache, ignore_errors=True)
+    cache = share_results() / purpose
     # The kernels get no one's start-up files, and keep their chatter to themselves.
-    profile = stamp / "profile_default"
+    profile = cache / "profile_default"
     profile.mkdir(parents=True, exist_ok=True)
     (profile / "ipython_kernel_config.py").write_text("c.IPKernelApp.log_level = 'ERROR'\n")
-    os.environ |= {"IPYTHONDIR": str(stamp), "ELMBOOK_RESULTS": str(cache / "results")}
+    os.environ["IPYTHONDIR"] = str(cache)
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     cached, done, problems = joblib.Memory(cache, verbose=0).cache(execute), {}, []
     cached.check_call_in_cache(

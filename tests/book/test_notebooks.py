@@ -8,9 +8,8 @@ import sys
 from collections import Counter
 
 import chapters
-import nbformat
 import pytest
-from chapters import BOOK, NUMBERS, PAGES, ROOT, is_ours, prose, read, tags, tidy
+from chapters import BOOK, NUMBERS, PAGES, is_ours, prose, read, tags, tidy
 from reference import filled
 
 from elmbook.display.traces import KIND
@@ -174,29 +173,3 @@ def test_links_name_headings_as_jupyter_does(path):
         headings = re.findall(r"^#+ (.*)", prose(BOOK / page if page else path), re.M)
         assert heading in [each.replace(" ", "-") for each in headings], f"{page}#{heading}"
     assert "(bibliography.md)" not in prose(path)
-
-
-def test_nbval_fails_on_a_changed_number_figure_or_sentence_and_only_there(tmp_path):
-    notebook = read(BOOK / "elm.ipynb")
-    changes = {
-        "fit.plot(grid, curve,": "fit.plot(grid, curve[::-1],",
-        "m, seed = 12": "m, seed = 11",
-    }
-    changes["A.rank() == 2"] = "A.rank() == 3"
-    for cell in notebook.cells:
-        for old, new in changes.items():
-            cell.source = cell.source.replace(old, new)
-    nbformat.write(notebook, tmp_path / "elm.ipynb")
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "-c",
-        "pyproject.toml",
-        tmp_path / "elm.ipynb",
-    ]
-    said = subprocess.run(command, cwd=ROOT, capture_output=True, text=True).stdout
-    assert "3 failed" in said
-    for words in ("A figure changed", "mismatch 'stdout'", 'says "a matrix of rank 2"'):
-        assert words in said

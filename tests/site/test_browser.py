@@ -20,10 +20,10 @@ from urllib.request import url2pathname
 import nbformat
 import pytest
 from chapters import NOTEBOOKS, NUMBERS, is_ours, read
-from pdf import NO_BROWSER, chromium, print_book
-from playwright.sync_api import expect, sync_playwright
+from pdf import print_book
+from playwright.sync_api import expect
 
-pytestmark = pytest.mark.browser
+pytestmark = pytest.mark.usefixtures("built")
 
 ROOT = Path(__file__).parents[2]
 HTML = ROOT / "_build/html/book"
@@ -33,18 +33,6 @@ WITHOUT_EXPLORER = {*REFERENCE, "scorecard"}
 
 
 BOUNDS, CONTINUITY = (NUMBERS[ROOT / f"book/{name}.ipynb"] for name in ("bounds", "continuity"))
-
-
-def unavailable(reason):
-    (pytest.fail if os.environ.get("ELMBOOK_REQUIRE_BROWSER") else pytest.skip)(reason)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        if not (path := chromium(playwright)):
-            unavailable(NO_BROWSER)
-        yield playwright.chromium.launch(executable_path=path)
 
 
 @pytest.fixture(scope="module")
@@ -92,8 +80,6 @@ def visit(page, url):
 
 
 def address(name):
-    if not (HTML / f"{name}.html").exists():
-        unavailable("The book is not rendered. Run `make book`.")
     return (HTML / f"{name}.html").as_uri()
 
 
@@ -323,7 +309,6 @@ def test_a_printed_chapter_is_light_and_whole(page):
 
 
 def test_the_pdf_holds_the_whole_book(browser, tmp_path):
-    address("index")
     print_book(browser, tmp_path / "book.pdf")
     content = (tmp_path / "book.pdf").read_bytes()
     assert len(re.findall(rb"/Type /Page\b", content)) > 100
@@ -374,7 +359,6 @@ def open_notebook(page, url):
 
 @pytest.mark.parametrize("widgets_loaded", [False, True])
 def test_a_download_keeps_its_picture_in_a_plain_jupyter(page, tmp_path, widgets_loaded):
-    address("continuity")
     notebook = read(HTML.parent / "notebooks/continuity.ipynb")
     first = next(i for i, cell in enumerate(notebook.cells) if "explore(" in cell.source)
     notebook.cells = notebook.cells[1 : first + 1]  # the package is installed already

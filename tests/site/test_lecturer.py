@@ -7,6 +7,7 @@ import subprocess
 import sys
 from base64 import b64decode, b64encode
 from contextlib import suppress
+from copy import deepcopy
 from html import unescape
 from io import BytesIO
 from zipfile import ZipFile, is_zipfile
@@ -17,9 +18,7 @@ import pytest
 from chapters import NOTEBOOKS, ROOT, is_ours, read, tags
 from downloads import portable
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_raw_cell
-from pdf import chromium
 from PIL import Image
-from playwright.sync_api import sync_playwright
 from pypdf import PdfReader
 from solutions import without_solutions
 
@@ -130,12 +129,15 @@ class Copy:
 
     def __init__(self, folder):
         self.root, self.log = folder / "copy", folder / "runs.txt"
-        self.site = self.root / "_build/html"
         unwanted = shutil.ignore_patterns(".*", "_build", "tests", "__py*", "*.ipynb")
         shutil.copytree(ROOT, self.root, ignore=unwanted)
         shutil.copy(ROOT / "book/elm.ipynb", self.root / "book")
         self.write("_toc.yml", TOC)
         self.write("book/terms.md", "# A course\n")
+
+    @property
+    def site(self):
+        return self.root / "_build/html"
 
     def write(self, name, content):
         (self.root / name).parent.mkdir(parents=True, exist_ok=True)
@@ -179,7 +181,7 @@ class Copy:
 
 
 @pytest.fixture(scope="module")
-def copy(tmp_path_factory):
+def course(tmp_path_factory):
     copy = Copy(tmp_path_factory.mktemp("lecturer"))
     for folder, data in ("a", "3 1 2"), ("b", "7 9 8"):
         copy.write(f"{folder}/data.txt", data)
@@ -207,12 +209,20 @@ def copy(tmp_path_factory):
     copy.write("more/answers.py", f"'{SECRET}'")
     for stray in ("labs/stray.py", "book/_static/stray.txt", "stray.md"):
         copy.write(stray, f"{SECRET} astray")
+    failed, said, runs = copy.build(GITHUB_REPOSITORY="ann/notes")
+    assert (failed, runs) == (0, "abe"), said
+    return copy
+
+
+@pytest.fixture
+def copy(course, tmp_path):
+    """The course after one build of the full edition, for one test to change."""
+    copy = deepcopy(course)
+    copy.root = shutil.copytree(course.root, tmp_path / "course")
     return copy
 
 
 def test_the_full_edition_shows_each_page_its_own_outputs(copy):
-    failed, said, runs = copy.build(GITHUB_REPOSITORY="ann/notes")
-    assert (failed, runs) == (0, "abe"), said
     page = copy.page("a/lab.html")
     assert "sum 6.0" in page and "sum 24.0" in copy.page("b/lab.html")
     assert "IntSlider(value=4)" in page and "twice 42" in page and "widget-view" not in page
@@ -236,17 +246,14 @@ def test_a_download_runs_alone_with_its_data_and_pictures(copy, tmp_path):
     assert "print(6 * 7)" in copy.page("notebooks/more-text.ipynb")
 
 
-def test_a_classs_edition_has_no_solution_and_no_way_to_the_repository(copy):
+def test_a_classs_edition_has_no_solution_and_no_way_to_the_repository(copy, browser):
     copy.write("b/data.txt", "7 9 9")
     copy.write("book/terms.md", "# A course\n\nNew words.\n")
     failed, said, runs = copy.build(SOLUTIONS="no", GITHUB_REPOSITORY="ann/notes")
     assert (failed, runs) == (0, "b"), said
-    with sync_playwright() as playwright:
-        if chromium(playwright) or os.environ.get("ELMBOOK_REQUIRE_BROWSER"):
-            assert copy.call("tools/pdf.py", SOLUTIONS="no")[0] == 0
-            assert "After3x" in " ".join(
-                p.extract_text() for p in PdfReader(copy.site / "elmbook.pdf").pages
-            )
+    assert copy.call("tools/pdf.py", SOLUTIONS="no")[0] == 0
+    pages = PdfReader(copy.site / "elmbook.pdf").pages
+    assert "After3x" in " ".join(page.extract_text() for page in pages)
     everything = published(copy.site)
     assert SECRET not in everything.lower() and "ann/notes" not in everything
     assert not any(map(words(everything).count, secrets(ROOT / "book/elm.ipynb")))
