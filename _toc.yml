@@ -42,6 +42,7 @@ parts:
       - file: book/teaching
       - file: book/terms
       - file: book/api
+      - file: book/benchmarks
       - file: book/notation
       - file: book/bibliography
       - file: book/contributing

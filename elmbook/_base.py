@@ -1,10 +1,9 @@
 """What the regressor and the classifier share. ``_learn`` is the whole of a fit."""
 
 import sys
-import warnings
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -14,22 +13,25 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from . import method
-from ._fit.choose_alpha import Solution, choose
+from ._fit.choose_alpha import Problem
 from ._fit.cv_folds import fold_labels
 from ._fit.design import Design
-from ._fit.factorise import LEVERAGE_LIMIT, factorise
+from ._fit.factorise import factorise
 from ._fit.readout import Readout
 from ._fit.training_data import TrainingData
 from ._inputs import validation
 from ._inputs.row_blocks import Rows
 from ._inputs.scaling import SCALINGS
 from ._inputs.validation import check_choice, check_number
+from ._result import LazyResult, Result, Unsolved
 from ._utils import pickling
-from ._warnings.at_fit import FitChecks
-from ._warnings.at_predict import Watch, watch_over
-from ._warnings.categories import ExtrapolationWarning, RankWarning
+from ._utils.warning import warn
+from ._warnings.at_predict import HARMLESS_VARIANCE, Checked, ExtrapolationCheck
+from ._warnings.categories import ExtrapolationWarning
+from ._warnings.in_rows import inspect_rows
 from .diagnostics import Report
 from .layers import BOUNDS, HiddenLayers, Init, draw_layers, layer_kind, layer_widths
+from .linalg.qr import relative_cutoff
 from .linalg.ridge import Solver
 
 
@@ -42,7 +44,7 @@ class BaseELM(pickling.Stored, BaseEstimator):
     init: Init = "anchored"
     scale: float = 1.0
     activation: method.Activation = "sigmoid"
-    alpha: str | float | Sequence[float] | np.ndarray = "gcv"
+    alpha: str | float | Sequence[float] | np.ndarray = "loo"
     cv: Any = None
     cutoff: float | None = None
     input_scaling: str | None = "robust"
@@ -57,8 +59,8 @@ class BaseELM(pickling.Stored, BaseEstimator):
 
     _columns = None
     _target_columns = None
-    _watch = None
     _folded = False
+    _result: LazyResult = field(init=False)
 
     @classmethod
     def paper(cls, n_hidden: int | tuple[int, ...], **changes: object) -> Self:
@@ -90,14 +92,33 @@ class BaseELM(pickling.Stored, BaseEstimator):
         """Draw the hidden layers and solve for the output weights. X may be a Dask array.
 
         ``sample_weight`` multiplies each row's squared error. ``groups`` has a label for each
-        row: rows that share one are held out together when the ridge is chosen.
+        row: rows that share one are held out together when α is chosen.
         """
         return self._learn(X, y, sample_weight, groups)
 
     @property
+    def coef_(self) -> np.ndarray:
+        beta, _ = self._solved().readout.coefficients
+        return self._by_output(beta.T)
+
+    @property
+    def intercept_(self) -> np.ndarray:
+        _, intercept = self._solved().readout.coefficients
+        return self._by_output(intercept)
+
+    @property
+    def alpha_(self) -> float | np.ndarray:
+        readout = self._solved().readout
+        alphas = readout.path.alphas[readout.chosen]
+        return float(alphas[0]) if self._classifier or len(alphas) == 1 else alphas
+
+    @property
     def ridge_path_(self) -> pd.DataFrame:
-        check_is_fitted(self)
-        return pd.DataFrame(self._scored, columns=["alpha", "dof", "error"], copy=True)
+        return pd.DataFrame(self._solved().scored, columns=["alpha", "dof", "error"], copy=True)
+
+    @property
+    def report_(self) -> Report:
+        return self._solved().report
 
     def hidden_matrix(self, X: ArrayLike) -> np.ndarray:
         """Return H, with a row for each row of X and a column for each unit or direct link."""
@@ -114,7 +135,9 @@ class BaseELM(pickling.Stored, BaseEstimator):
         typical weight: a row that then scores well above 1 is extrapolated. At α = 0, the part
         of h that no training row spans counts for nothing here, though ``predict`` warns of it.
         """
-        return self._map_hidden(X, lambda model, H: method.leverage(model._readout.path, H))
+        return self._map_hidden(
+            X, lambda model, H: method.leverage(model._solved().readout.path, H)
+        )
 
     def _learn(
         self,
@@ -131,17 +154,30 @@ class BaseELM(pickling.Stored, BaseEstimator):
         if not data.earlier:
             model._draw_layers(data)
         design = model._design(data)
+        alpha = model._alphas(design)
         factors = factorise(data, design)
         solver = Solver(bool(model.fit_intercept), model.cutoff)
-        solution = choose(data, design, factors, solver, model._alphas(design))
-        model._keep(solution, data)
-        model._check_fit(solution, data, design, getattr(X, "index", None))
-        if model.report_.warning:
-            warnings.warn(model.report_.warning, RankWarning, stacklevel=3)
+        problem = Problem(factors, design, solver, alpha, None if streaming else data)
+        index = getattr(X, "index", None)
+        findings = inspect_rows(data, design, model.input_scaling, index, model._column_names)
+        kind = layer_kind(model.init) if design.hidden.layers else "none"
+        model._result = LazyResult(Unsolved(problem, findings, kind))
+        # A stream waits, unless this batch has an outlier to warn of while its rows have names.
+        if not streaming or findings.outlier_names:
+            model._result.get()
+        model._record_ranges(data)
         self.__dict__ = model.__dict__
         return self
 
+    def _solved(self) -> Result:
+        if "_result" not in vars(self):
+            check_is_fitted(self, "_result")
+        return self._result.get()
+
     def _check_parameters(self) -> None:
+        layer_widths(self.n_hidden, self.init)
+        relative_cutoff(self.cutoff, (1, 1))
+        validation.check_seed(self.random_state)
         check_number("scale", self.scale, min_val=0, include_boundaries="neither")
         if not callable(self.activation):
             check_choice("activation", self.activation, BOUNDS, "a function")
@@ -159,12 +195,12 @@ class BaseELM(pickling.Stored, BaseEstimator):
         folded = self.cv is not None or groups is not None
         if streaming and (folded or (self._folded and isinstance(self.alpha, str))):
             raise ValueError(
-                "partial_fit keeps no rows, so it cannot hold out folds or groups. Choose the "
-                "ridge with fit, call set_params(cv=None, alpha=model.alpha_), and go on "
+                "partial_fit keeps no rows, so it cannot hold out folds or groups. Choose "
+                "alpha with fit, call set_params(cv=None, alpha=model.alpha_), and go on "
                 "without groups."
             )
         self._folded = folded
-        earlier = self.report_._factor if streaming and hasattr(self, "report_") else None
+        earlier = self._result.factor if streaming and hasattr(self, "_result") else None
         rows = self._open(X, y, 1.0 if weights is None else weights, reset=earlier is None)
         rows, earlier = self._read_targets(rows, earlier, streaming, classes)
         sample = rows.sample()
@@ -196,7 +232,6 @@ class BaseELM(pickling.Stored, BaseEstimator):
     def _draw_layers(self, data: TrainingData) -> None:
         widths = layer_widths(self.n_hidden, self.init)
         validation.check_memory(len(data.rows.X), max(widths, default=self.n_features_in_))
-        links_by_default = layer_kind(self.init) == "anchored" and not self._classifier
         self.hidden_layers_ = draw_layers(
             np.asfortranarray(data.sample.X, float),  # so that all sums round alike
             widths,
@@ -205,11 +240,18 @@ class BaseELM(pickling.Stored, BaseEstimator):
             scale=self.scale,
             input_scaling=self.input_scaling,
             activation=self.activation,
-            direct_link=links_by_default
-            if self.direct_link == "auto"
-            else bool(self.direct_link),
+            direct_link=self._has_links(widths),
             more_to_come=data.streaming,
         )
+
+    def _has_links(self, widths: tuple[int, ...]) -> bool:
+        if self.direct_link != "auto":
+            return bool(self.direct_link)
+        if layer_kind(self.init) != "anchored":
+            return False
+        # It takes several units for each input to imitate even a linear rule.
+        too_few_units = min(widths, default=0) < 5 * self.n_features_in_
+        return not self._classifier or (too_few_units and isinstance(self.alpha, str))
 
     def _design(self, data: TrainingData) -> Design:
         n_targets = len(self.classes_) if self._classifier else np.prod(data.rows.y.shape[1:])
@@ -225,28 +267,10 @@ class BaseELM(pickling.Stored, BaseEstimator):
             check_number("alpha, unless it has one for each target,", alpha, min_val=0)
         return np.full(design.n_targets, self.alpha, float)
 
-    def _keep(self, solution: Solution, data: TrainingData) -> None:
-        """Set the attributes that predictions need."""
-        readout = solution.readout
-        self._readout = readout
-        self._scored = solution.scored
-        alphas = readout.path.alphas[readout.chosen]
-        self.alpha_ = float(alphas[0]) if self._classifier or len(alphas) == 1 else alphas
-        self._set_coefficients(*readout.coefficients())
-        X = np.vstack([data.sample.X, self._seen]) if data.earlier else data.sample.X
-        self._seen: np.ndarray = np.array([X.min(axis=0), X.max(axis=0)])
-
-    def _check_fit(
-        self, solution: Solution, data: TrainingData, design: Design, index: Any
-    ) -> None:
-        """Write the report, and prepare the check of test points."""
-        kind = layer_kind(self.init) if design.hidden.layers else "none"
-        numbers = data.sample.numbers
-        rows = (index[numbers] if isinstance(index, pd.Index) else numbers).tolist()
-        columns = self._column_names
-        checks = FitChecks(data, design, solution, kind, self.input_scaling, rows, columns)
-        self.report_ = _report(solution, *checks.notes_and_warning())
-        self._watch = watch_over(checks)
+    def _record_ranges(self, data: TrainingData) -> None:
+        """Keep each column's least and greatest value, so that a warning can name a column."""
+        X = np.vstack([data.sample.X, self._ranges]) if data.earlier else data.sample.X
+        self._ranges: np.ndarray = np.array([X.min(axis=0), X.max(axis=0)])
 
     @property
     def _classifier(self) -> bool:
@@ -259,53 +283,56 @@ class BaseELM(pickling.Stored, BaseEstimator):
     def _map_hidden(self, X: ArrayLike, finish: Callable, checked: bool = False) -> np.ndarray:
         """Return ``finish(model, H)`` for blocks of H. If ``checked``, warn of unusual rows."""
         model = copy(self)  # another thread may refit this one meanwhile
-        check_is_fitted(model)
+        check = model._solved().check
         rows = model._open(X, reset=False)
-        check = model._watch if checked and rows.in_memory else None
+        check = check if checked and rows.in_memory else None
         blocks = []
 
         def answer(X: np.ndarray) -> np.ndarray:
             H = model.hidden_layers_(X)
             if check:
-                blocks.append((X, check.inflation(H)))
+                blocks.append(Checked(X, check.inflation(H)))
             return finish(model, H)
 
         result = rows.map(answer, model.hidden_layers_.n_columns)
-        if check and (text := check.warning(blocks, model._seen, model._column_names)):
-            warnings.warn(text, ExtrapolationWarning, stacklevel=3)
+        text = check and check.warning(blocks, model._ranges, model._column_names)
+        if text and not model._fallback_copes(rows):
+            warn(text, ExtrapolationWarning)
         return result
 
+    def _fallback_copes(self, rows: Rows) -> bool:
+        """Say whether the predictive variance of unusual rows is still that of a good fit."""
+        readout = self._solved().readout
+        if not readout.validated:
+            return False
+        hidden = self.hidden_layers_
+        deviations = rows.map(
+            lambda X: readout.standard_deviations(hidden(X)), hidden.n_columns
+        )
+        variances = (deviations**2).mean(axis=0)
+        return self._result.factor.worst_error(variances, self._classifier) < HARMLESS_VARIANCE
+
     def _pack(self, state: pickling.State) -> pickling.State:
-        for name in {"hidden_layers_", "_watch", "_readout"} & state.keys():
-            state[name] = dict(vars(state[name]))
-        if "_readout" in state:
-            state["_readout"]["path"] = vars(state["_readout"]["path"])
+        if state.pop("_result", None):
+            readout, state["_scored"], state["report_"], check = self._solved()
+            state["hidden_layers_"] = pickling.plain(self.hidden_layers_)
+            state["_readout"] = pickling.plain(readout) | {
+                "path": pickling.plain(readout.path),
+                "fallback": readout.fallback and tuple(readout.fallback),
+            }
+            state["_check"] = check and pickling.plain(check)
         return state
 
     def _unpack(self, state: pickling.State, version: int) -> pickling.State:
         state = pickling.migrate_estimator(state, version)
-        if "_readout" in state:
-            path = method.RidgePath(**state["_readout"]["path"])
-            state["_readout"] = Readout(**state["_readout"] | {"path": path})
+        if stored := state.pop("_readout", None):
+            stored["path"] = method.RidgePath(**stored["path"])
+            stored["fallback"] = stored["fallback"] and method.Fallback(*stored["fallback"])
+            check = state.pop("_check")
+            check = check and ExtrapolationCheck(**check)
+            result = Result(
+                Readout(**stored), state.pop("_scored"), state.pop("report_"), check
+            )
+            state["_result"] = LazyResult(result)
             state["hidden_layers_"] = HiddenLayers(**state["hidden_layers_"])
-        if "_watch" in state:
-            state["_watch"] = Watch(**state["_watch"])
         return state
-
-
-def _report(solution: Solution, notes: tuple[str, ...], warning: str | None) -> Report:
-    total_variance = solution.factor.error_scales(pooled=True).sum()
-    errors = {name: float(mse.sum() / total_variance) for name, mse in solution.errors.items()}
-    return Report(
-        solution.factor,
-        solution.cutoff,
-        notes,
-        alpha=float(solution.readout.path.alphas[0]),
-        loo_error=errors.get("leave-one-out"),
-        gcv_error=errors["GCV"],
-        max_leverage=solution.max_leverage,
-        warning=warning,
-        cv_error=errors.get("cross-validated"),
-        leverage_bound=LEVERAGE_LIMIT if solution.bounded else None,
-        _validated=solution.readout.validated,
-    )

@@ -22,8 +22,7 @@ if TYPE_CHECKING:
 
 class _Decomposition(NamedTuple):
     sigma: np.ndarray  # the singular values of H
-    pinv_sigma: np.ndarray  # and those of H†
-    pinv_sum: float  # of the entries of H†
+    sum_terms: np.ndarray  # over each σ, they add up to the sum of the entries of H†
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,6 +46,12 @@ class Report(Stored):
         better than the mean. ``loo_error`` is None if no pass over the rows was made, or if
         rounding makes it meaningless. Near 0 is good, and above 1 is bad.
         Several targets are summed in their own units; ``ridge_path_`` weighs them equally.
+    trimmed_error : float or None
+        The leave-one-out error less its largest terms, if that is what chose α. Where
+        ``loo_error`` is far larger, a few rows cannot be predicted from the others.
+    loo_accuracy, baseline_accuracy : float or None
+        A classifier's leave-one-out accuracy, and that of always naming the commonest class.
+        Both count each row by its weight.
     cv_error : float or None
         The error on held-out folds, on the same scale; None without ``cv`` or ``groups``. If
         there is one, it is the error to trust.
@@ -69,6 +74,9 @@ class Report(Stored):
     warning: str | None = None
     cv_error: float | None = None
     leverage_bound: float | None = None
+    trimmed_error: float | None = None
+    loo_accuracy: float | None = None
+    baseline_accuracy: float | None = None
     _validated: bool = False
 
     @property
@@ -84,7 +92,7 @@ class Report(Stored):
     @property
     def rank(self) -> int:
         """The number of singular values above the cutoff."""
-        return len(self._decomposition.pinv_sigma)
+        return len(self._pinv_sigma)
 
     @property
     def condition(self) -> float:
@@ -100,17 +108,18 @@ class Report(Stored):
     @property
     def pinv_norm(self) -> float:
         """The spectral norm of H†."""
-        return float(self._decomposition.pinv_sigma.max(initial=0))
+        return float(self._pinv_sigma.max(initial=0))
 
     @property
     def pinv_frobenius(self) -> float:
         """The Frobenius norm of H†."""
-        return float(np.linalg.norm(self._decomposition.pinv_sigma))
+        return float(np.linalg.norm(self._pinv_sigma))
 
     @property
     def pinv_mean(self) -> float:
         """The mean of the entries of H†."""
-        return self._decomposition.pinv_sum / self.shape[0] / self.shape[1]
+        total = self._decomposition.sum_terms[: self.rank] @ self._pinv_sigma
+        return float(total) / self.shape[0] / self.shape[1]
 
     @property
     def pinv_variance(self) -> float:
@@ -182,11 +191,14 @@ class Report(Stored):
             "ridge": self.alpha,
             "held-out MSE / variance": self.cv_error,
             "leave-one-out MSE / variance": self.loo_error,
+            "trimmed, MSE / variance": self.trimmed_error,
             "GCV MSE / variance": self.gcv_error if only_gcv else None,
+            "leave-one-out accuracy": self.loo_accuracy,
+            "commonest class's accuracy": self.baseline_accuracy,
             "largest training leverage": self.max_leverage,
         }
         table |= {name: f"{x:.3g}" for name, x in numbers.items() if x is not None}
-        if self.leverage_bound:
+        if self.leverage_bound and self.max_leverage is None:
             table["largest training leverage"] = f"< {self.leverage_bound}, by a bound"
         return table
 
@@ -208,11 +220,14 @@ class Report(Stored):
     @cached_property
     def _decomposition(self) -> _Decomposition:
         U, sigma, Vt = svd(self._factor.H)
-        kept = sigma > self.cutoff * sigma[0]
-        inverse = 1 / sigma[kept]
         # Qᵀ maps the vector of ones to the first column of R, which has one entry.
-        total = Vt[kept].sum(axis=1) @ (inverse * U[0, kept]) * self._factor.R[0, 0]
-        return _Decomposition(sigma, inverse, float(total))
+        return _Decomposition(sigma, Vt.sum(axis=1) * U[0] * self._factor.R[0, 0])
+
+    @property
+    def _pinv_sigma(self) -> np.ndarray:
+        """The singular values of H†."""
+        sigma = self.singular_values
+        return 1 / sigma[sigma > self.cutoff * sigma[0]]
 
 
 def _filled(R: np.ndarray, m: int) -> np.ndarray:
@@ -226,10 +241,15 @@ def diagnose(H: ArrayLike, cutoff: float | None = None) -> Report:
     """Report on any matrix whose rows are samples and whose columns are features.
 
     Values that all lie in [0, 1] or [−1, 1] are read as the outputs of sigmoid or tanh units.
-    ``cutoff`` is as in :func:`elmbook.linalg.least_squares`.
+    ``cutoff`` is as in :func:`elmbook.linalg.least_squares`. If H is in float32, the default
+    drops the singular values that rounding to float32 could have made.
     """
     H = check_table(H, "H")
     report = Report(Factor.of(H), relative_cutoff(cutoff, H.shape), ())
+    sigma = report.singular_values
+    if cutoff is None and H.dtype == np.float32 and sigma[0]:
+        # Rounding the entries moves a singular value by at most ε‖H‖_F.
+        vars(report)["cutoff"] = float(np.finfo(H.dtype).eps * np.linalg.norm(sigma / sigma[0]))
     found = [
         *causes.foreign_matrix(H, range(len(H))),
         *causes.crowding(report.rank, len(H), "none"),

@@ -20,9 +20,10 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
     """An Extreme Learning Machine for one or many numeric targets.
 
     A fixed hidden layer gives H = g(XW + b), and the output weights β minimise
-    ‖Hβ − T‖² + α‖β‖². By default ``fit`` validates the ridge α, and ``predict`` raises it for
-    each query that is unlike the training rows. A fit that looks unsafe gives a
-    :class:`RankWarning`, and a prediction that looks unsafe an :class:`ExtrapolationWarning`.
+    ‖Hβ − T‖² + α‖β‖². By default ``fit`` chooses the regularisation parameter α by leave-one-out.
+    An ordinary test point is predicted by exactly hβ, and one of unusually high leverage falls
+    back on a mixture of larger α. A fit that looks unsafe gives a :class:`RankWarning`, and a
+    prediction that looks unsafe an :class:`ExtrapolationWarning`.
 
     Parameters
     ----------
@@ -40,27 +41,28 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         "uniform", and a multiplier for "student_t" and "anchored". An RBM or a given W ignores it.
     activation : "sigmoid", "tanh", "relu" or a function
         The function g, applied to each entry.
-    alpha : "gcv", "loo", float, or a float for each target
-        The ridge. "gcv" chooses it by generalised cross-validation, and "loo" by exact
-        leave-one-out; a query may then get a larger one. A given ridge serves every query, so
-        that a prediction is just Hβ plus the intercept. At 0 the readout is the pseudoinverse.
+    alpha : "loo", "gcv", float, or a float for each target
+        The regularisation parameter. "loo" chooses it by trimmed leave-one-out, and "gcv" by
+        generalised cross-validation. A given α serves every test point, with no fallback. At 0
+        the readout is the pseudoinverse.
     cv : int, splitter, list of folds or None
-        Held-out folds, as in scikit-learn, which then choose the ridge in place of "gcv" or
-        "loo", or score a given one. Use ``TimeSeriesSplit`` for a forecast. With ``groups``, an
-        integer deals them into that many folds, and None into five.
+        Held-out folds, as in scikit-learn, which then choose α in place of "loo" or "gcv", or
+        score a given α. Use ``TimeSeriesSplit`` for a forecast. With ``groups``, an integer
+        deals them into that many folds, and None into five.
     cutoff : float or None
         Singular values at most ``cutoff`` times the largest count as zero. None means
         max(n, m) times the machine epsilon.
     input_scaling : "robust", "minmax", "standard" or None
-        "robust" standardises by the mean and deviation of each column with its outer 1% at
-        each end pulled in, so that a gross value cannot squeeze the rest. "minmax" maps each
-        column to [0, 1], and "standard" gives it mean 0 and deviation 1.
+        "robust" standardises each column after its outer 1% at each end has been pulled in, so
+        that an outlier cannot squeeze the rest. "minmax" maps each column to [0, 1], and
+        "standard" gives it mean 0 and standard deviation 1.
     fit_intercept : bool
         Add a constant term, which is never penalised.
     direct_link : "auto" or bool
-        Append the scaled inputs to H, which makes an RVFL network. "auto" does so for a regression
-        on anchored units. Beside anchored units the links are multiplied by 0.5·√(m/d), for m
-        units and d inputs that vary, so that a rising ridge removes the straight line last.
+        Append the scaled inputs to H, which makes an RVFL network. "auto" does so beside anchored
+        units: always in a regression, and in a classifier that validates α and has fewer than five
+        units for each input. Beside anchored units the links are multiplied by 0.5·√(m/d),
+        for m units and d inputs that vary, so that a rising α removes the straight line last.
     progress : bool
         Show a progress bar for each pass over the rows.
     random_state : int, Generator, RandomState or None
@@ -72,9 +74,9 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         βᵀ at ``alpha_``, with a row for each target (a vector if y is one) and a column for each
         unit and then each direct link; and the constant terms.
     alpha_ : float or ndarray
-        The ridge that was validated or given. Several targets have one each.
+        The α that was validated or given. Several targets have one each.
     ridge_path_ : DataFrame
-        The ridges that were scored: ``alpha``, its degrees of freedom ``dof``, and the ``error``
+        Each α that was scored: ``alpha``, its degrees of freedom ``dof``, and the ``error``
         by which it was judged, as a multiple of the variance, averaged over the targets.
     report_ : Report
         The conditioning of the training rows' hidden matrix.
@@ -97,6 +99,9 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         Later changes to the layer's parameters have no effect. Pass each row once: there are
         no epochs. Rows are not kept, so ``alpha="loo"`` becomes GCV, and ``cv`` and ``groups``
         are refused. A batch that fails changes nothing.
+
+        The model solves when it is next asked for a result, or pickled, and gives any
+        ``RankWarning`` then. A batch with an outlying target is solved, and warned of, at once.
         """
         return self._learn(X, y, sample_weight, groups, streaming=True)
 
@@ -110,7 +115,7 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         """
         if not return_std:
             return self._map_hidden(X, _predictions, checked=True)
-        both = self._map_hidden(X, _with_deviations, checked=True)
+        both = self._map_hidden(X, _with_standard_deviations, checked=True)
         t = both.shape[1] // 2
         return (both[:, 0], both[:, 1]) if self._vector_target else (both[:, :t], both[:, t:])
 
@@ -138,10 +143,9 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
         y = rows.map_targets(lambda y: validation.check_table(y, "y", vector_ok=True), like)
         return replace(rows, y=y), earlier
 
-    def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
-        chosen = 0 if self._vector_target else slice(None)
-        self.coef_ = beta.T[chosen]
-        self.intercept_ = intercept[chosen]
+    def _by_output(self, values: np.ndarray) -> np.ndarray:
+        """Given a row for each column of T, return one for each output."""
+        return values[0] if self._vector_target else values
 
 
 @dataclass(eq=False, repr=False)
@@ -149,7 +153,7 @@ class ELMClassifier(ClassifierMixin, BaseELM):
     """An Extreme Learning Machine for labels of any kind.
 
     It regresses on one indicator column for each class, and predicts the class that scores
-    highest. All the columns share their ridges. It has the parameters and attributes of
+    highest. All the columns share one α. It has the parameters and attributes of
     :class:`ELMRegressor`, and these.
 
     Parameters
@@ -193,7 +197,7 @@ class ELMClassifier(ClassifierMixin, BaseELM):
     def score(
         self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        """Return the share of the rows whose label is predicted."""
+        """Return the fraction of the rows whose label is predicted."""
         true = class_labels.natural_dtype(class_labels.one_column(y))
         predicted = class_labels.natural_dtype(np.asarray(self.predict(X)))
         return accuracy_score(true, predicted, sample_weight=sample_weight)
@@ -209,6 +213,8 @@ class ELMClassifier(ClassifierMixin, BaseELM):
         promised = [] if classes is None else [class_labels.distinct(np.array([*classes]))]
         found = np.array([*totals], rows.y.dtype)
         self.classes_: np.ndarray = class_labels.union(found, *known, *promised)
+        if not streaming:  # a small batch may well have a class for each row
+            class_labels.check_count(len(self.classes_), len(rows.X))
         number = pd.Index(self.classes_).get_indexer
         if earlier is not None:
             earlier = earlier.with_targets_at(number(known[0]), len(self.classes_))
@@ -224,39 +230,24 @@ class ELMClassifier(ClassifierMixin, BaseELM):
         by_row = rows.map_targets(by_class.take, np.empty(0))
         return replace(rows, weights=rows.weights * by_row), earlier
 
-    def _set_coefficients(self, beta: np.ndarray, intercept: np.ndarray) -> None:
-        two = len(self.classes_) == 2
-        self.coef_ = np.diff(beta.T, axis=0) if two else beta.T
-        self.intercept_ = np.diff(intercept) if two else intercept
+    def _by_output(self, values: np.ndarray) -> np.ndarray:
+        """Given a row for each class, return one for each output."""
+        return np.diff(values, axis=0) if len(self.classes_) == 2 else values
 
 
-def _at_alpha(model: BaseELM, H: np.ndarray) -> np.ndarray:
-    return H @ model.coef_.T + model.intercept_
+def _predictions(model: ELMRegressor, H: np.ndarray) -> np.ndarray:
+    return model._by_output(model._solved().readout.predict(H).T).T
 
 
-def _predictions(model: BaseELM, H: np.ndarray) -> np.ndarray:
-    if not model._readout.validated:
-        return _at_alpha(model, H)
-    answers = model._readout.predict(H)
-    return answers[:, 0] if model._vector_target else answers
+def _with_standard_deviations(model: ELMRegressor, H: np.ndarray) -> np.ndarray:
+    readout = model._solved().readout
+    return np.hstack([readout.predict(H), readout.standard_deviations(H)])
 
 
-def _with_deviations(model: BaseELM, H: np.ndarray) -> np.ndarray:
-    shape = len(H), len(model._readout.chosen)
-    answers = _predictions(model, H).reshape(shape)
-    gaps = answers - _at_alpha(model, H).reshape(shape)
-    return np.hstack([answers, model._readout.deviations(H, gaps)])
+def _decisions(model: ELMClassifier, H: np.ndarray) -> np.ndarray:
+    scores = model._solved().readout.predict(H)
+    return scores[:, 1] - scores[:, 0] if len(model.classes_) == 2 else scores
 
 
-def _decisions(model: BaseELM, H: np.ndarray) -> np.ndarray:
-    two = len(model.classes_) == 2
-    if not model._readout.validated:
-        return _at_alpha(model, H)[:, 0] if two else _at_alpha(model, H)
-    scores = model._readout.predict(H)
-    return scores[:, 1] - scores[:, 0] if two else scores
-
-
-def _labels(model: BaseELM, H: np.ndarray) -> np.ndarray:
-    scores = _decisions(model, H)
-    winners = (scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)
-    return model.classes_[winners]
+def _labels(model: ELMClassifier, H: np.ndarray) -> np.ndarray:
+    return model.classes_[model._solved().readout.predict(H).argmax(axis=1)]

@@ -16,7 +16,14 @@ from nbformat import NotebookNode, v4
 PLACE = re.compile(r"^\S.*?:\d+: (?=\w*Warning: )", re.M)
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
 # The longest goes first. Those that read other chapters' experiments go last, and find them stored.
-TURNS = {"rbm": -1, "cures": 1, "guarantee": 1, "scorecard": 2, "test_replication": 2}
+TURNS = {
+    "rbm": -1,
+    "cures": 1,
+    "guarantee": 1,
+    "scorecard": 2,
+    "test_replication": 2,
+    "test_real_tables": 2,
+}
 CONTROLS = {"raises-exception", "skip-execution"}  # the tags that change a run
 
 

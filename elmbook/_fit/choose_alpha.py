@@ -1,92 +1,119 @@
-"""Choosing each target's ridge, by GCV, by leave-one-out or on held-out folds."""
+"""Choosing each target's α: by leave-one-out, by GCV or on held-out folds."""
 
-import functools
 from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import method
-from .._inputs.row_blocks import Block, Rows, pieces
 from ..linalg.qr import Factor
-from ..linalg.ridge import Solver, coordinates
+from ..linalg.ridge import Solver
 from .design import Design
 from .factorise import Factors
+from .leave_one_out import LeftOut, ValidationSample, on_all_rows
 from .readout import Readout
 from .training_data import TrainingData
 
 
+class Problem(NamedTuple):
+    """All that is needed to solve for the output weights."""
+
+    factors: Factors
+    design: Design
+    solver: Solver
+    alpha: str | np.ndarray  # how it is chosen, or the given α of each target
+    data: TrainingData | None  # a stream keeps no rows
+
+
+class Errors(NamedTuple):
+    """Estimates of each target's MSE on new rows. They are None where they were not made."""
+
+    gcv: np.ndarray
+    leave_one_out: np.ndarray | None
+    trimmed: np.ndarray | None
+    held_out: np.ndarray | None
+
+    @property
+    def trusted(self) -> tuple[str, np.ndarray]:
+        """The name and the values of the estimate by which to judge the fit."""
+        if self.held_out is not None:
+            return "cross-validated", self.held_out
+        if self.trimmed is not None:
+            return "trimmed leave-one-out", self.trimmed
+        if self.leave_one_out is not None:
+            return "leave-one-out", self.leave_one_out
+        return "GCV", self.gcv
+
+
 class Solution(NamedTuple):
-    factor: Factor
-    cutoff: float
     readout: Readout
-    scored: np.ndarray  # alpha, dof and error, for each ridge
-    errors: dict[str, np.ndarray]  # each target's MSE by each method, the most trusted last
-    max_leverage: float | None
-    bounded: bool
-
-    @property
-    def trusted_method(self) -> str:
-        return list(self.errors)[-1]
-
-    @property
-    def trusted_error(self) -> np.ndarray:
-        return self.errors[self.trusted_method]
+    scored: np.ndarray  # a row for each α: itself, its dof and its relative error
+    errors: Errors
+    accuracy: float | None  # a classifier's, by leave-one-out
+    max_leverage: float | None  # of all the training rows
 
 
-def choose(
-    table: TrainingData,
-    design: Design,
-    factors: Factors,
-    solver: Solver,
-    alpha: str | np.ndarray,
-) -> Solution:
-    """Score the ridges. ``alpha`` names the method, or gives the ridge of each target."""
-    factor, validated, targets = factors.whole, isinstance(alpha, str), range(design.n_targets)
-    path = solver.path(factor, None if validated else np.unique(alpha))
-    exact = str(alpha) == "loo" and not table.streaming
-    if factors.folds:
-        scores = _held_out(factors.folds, solver, path.alphas)
-    elif exact:
-        scores, leverages = _left_out(table.rows, design, path, factor)
+def solve(problem: Problem) -> Solution:
+    """Solve for every α, score each, and keep each target's best, or the one that was given."""
+    factor = problem.factors.whole
+    classifier = problem.design.classifier
+    validated = isinstance(problem.alpha, str)
+    path = problem.solver.path(factor, None if validated else np.unique(problem.alpha))
+    gcv = method.gcv(path, factor.weight, factor.n_rows)
+    sample = _validation_sample(problem, path)
+    trimmed = sample.trimmed_errors() if sample else None
+    held_out = _held_out(problem.factors.folds, problem.solver, path.alphas)
+
+    scores = next(each for each in (held_out, trimmed, gcv) if each is not None)
+    overall = (scores / factor.error_scales(classifier)).mean(axis=1)
+    if not validated:
+        chosen = np.searchsorted(path.alphas, problem.alpha)
+    elif classifier:
+        chosen = np.full(problem.design.n_targets, method.least(overall))
     else:
-        scores = method.gcv(path, factor.weight, factor.n_rows, method.GCV_POWER)
+        chosen = method.least(scores)
 
-    overall = (scores / factor.error_scales(design.classifier)).mean(axis=1)
-    best = (
-        np.full(design.n_targets, method.least(overall))
-        if design.classifier
-        else method.least(scores)
+    own = chosen, range(len(chosen))
+    left_out = sample.at(chosen) if sample else _left_out(problem, path, chosen)
+    resolved = left_out if left_out and np.isfinite(left_out.errors).all() else None
+    errors = Errors(
+        gcv=gcv[own],
+        leave_one_out=resolved.errors if resolved else None,
+        trimmed=None if trimmed is None else trimmed[own],
+        held_out=None if held_out is None else held_out[own],
     )
-    chosen = best if validated else np.searchsorted(path.alphas, alpha)
-    first, largest = chosen.min(), None
-
-    errors = {"GCV": method.gcv(path, factor.weight, factor.n_rows)[chosen, targets]}
-    if exact and not factors.folds:
-        errors["leave-one-out"], largest = scores[chosen, targets], float(leverages[first])
-    elif not (table.streaming or factors.bounded):
-        used, places = np.unique(chosen, return_inverse=True)
-        left_out, leverages = _left_out(table.rows, design, path.only(used), factor)
-        largest = float(leverages[0])
-        if np.isfinite(left_out[places, targets]).all():
-            errors["leave-one-out"] = left_out[places, targets]
-    if factors.folds:
-        errors["cross-validated"] = scores[chosen, targets]
-
-    scored = np.column_stack([path.alphas, path.dof, overall])
-    if validated:
-        path = method.with_the_mean(path.only(np.arange(first, len(path.alphas))))
-    sizes = factor.n_rows, factor.mean_weight
-    readout = Readout(path, chosen - first, *sizes, validated, design.classifier)
-    bounded = factors.bounded and not exact
     return Solution(
-        factor, solver.cutoff_for(factor), readout, scored, errors, largest, bounded
+        Readout.of(path, chosen, factor, validated, classifier),
+        scored=np.column_stack([path.alphas, path.dof, overall]),
+        errors=errors,
+        accuracy=resolved.accuracy if resolved and classifier else None,
+        max_leverage=left_out.max_leverage
+        if left_out and (not sample or sample.complete)
+        else None,
     )
 
 
-def _held_out(folds: Iterable, solver: Solver, alphas: np.ndarray) -> np.ndarray:
-    """Return the MSE (ridges × targets) on the folds' test rows."""
-    squares, weight = np.zeros(1), 0.0
+def _validation_sample(problem: Problem, path: method.RidgePath) -> ValidationSample | None:
+    if problem.data is None or problem.factors.folds or str(problem.alpha) != "loo":
+        return None
+    return ValidationSample(problem.data.sample, problem.design, problem.factors.whole, path)
+
+
+def _left_out(problem: Problem, path: method.RidgePath, chosen: np.ndarray) -> LeftOut | None:
+    """Make the pass for the leverages, unless the rows are gone or a bound has cleared them."""
+    if problem.data is None or problem.factors.bounded:
+        return None
+    return on_all_rows(problem.data.rows, problem.design, problem.factors.whole, path, chosen)
+
+
+def _held_out(
+    folds: Iterable[tuple[Factor, Factor]] | None, solver: Solver, alphas: np.ndarray
+) -> np.ndarray | None:
+    """Return the MSE (α × targets) on the folds' test rows."""
+    if folds is None:
+        return None
+    squares = np.zeros(1)
+    weight = 0.0
     for train, test in folds:
         if train.n_rows and test.n_rows:
             path = solver.by_svd(train, alphas)
@@ -95,25 +122,3 @@ def _held_out(folds: Iterable, solver: Solver, alphas: np.ndarray) -> np.ndarray
     if not weight:
         raise ValueError("No fold of cv has rows of positive weight on both of its sides.")
     return squares / weight
-
-
-def _left_out(
-    rows: Rows, design: Design, path: method.RidgePath, factor: Factor
-) -> tuple[np.ndarray, np.ndarray]:
-    """Pass over the rows, for the leave-one-out MSE and each ridge's largest leverage."""
-    shift, m = np.concatenate([[0], path.h_mean, path.t_mean]), factor.n_columns
-
-    def summary(block: Block) -> tuple:
-        A = design.matrix(block, shift, "F" if path.triangular else "C")
-        Z, T, weights = coordinates(path, A[:, 1 : 1 + m]), A[:, 1 + m :], A[:, 0] ** 2
-        parts = pieces(len(A), m + path.rss.size, size=4)
-        found = [
-            method.leave_one_out(path, Z[p], T[p], weights[p], factor.n_rows) for p in parts
-        ]
-        return functools.reduce(merge, found, (0, 0))
-
-    def merge(left: tuple, right: tuple) -> tuple:
-        return left[0] + right[0], np.maximum(left[1], right[1])
-
-    squares, leverages = rows.gather(summary, merge, "Leave-one-out", m)
-    return squares / factor.weight, leverages

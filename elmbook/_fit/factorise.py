@@ -25,10 +25,17 @@ class Factors(NamedTuple):
 
 def factorise(data: TrainingData, design: Design) -> Factors:
     """Pass over the rows once, and return all that least squares needs to know of them."""
+    factors = _factors(data, design)
+    if not np.isfinite(factors.whole.R).all():
+        raise ValueError("The hidden matrix overflowed. Scale X and y down, or lower `scale`.")
+    return factors
+
+
+def _factors(data: TrainingData, design: Design) -> Factors:
     if data.fold_labels is not None:
         whole, folds = by_folds(data.rows, design, data.fold_labels)
         return Factors(whole, folds=folds)
-    factors = by_gram(data.rows, design) or Factors(by_qr(data.rows, design))
+    factors = by_gram(data.rows, design, data.sample) or Factors(by_qr(data.rows, design))
     if not data.streaming:
         return factors
     return Factors(data.earlier.merge(factors.whole) if data.earlier else factors.whole)
@@ -38,24 +45,24 @@ def by_qr(rows: Rows, design: Design) -> Factor:
     return rows.reduce(design.absorb, Factor.merge, "QR", design.hidden.n_columns)
 
 
-def by_gram(rows: Rows, design: Design) -> Factors | None:
+def by_gram(rows: Rows, design: Design, sample: Block) -> Factors | None:
     """Take the fast route, unless it would lose digits that matter or save too little time."""
-    n = len(rows.X)
     k = 1 + design.hidden.n_columns
-    if not rows.in_memory or k <= gram.LEAST_WIDTH or n < 2 * k or n * k**2 < 1e8:
+    n = int(np.count_nonzero(rows.weights)) if rows.in_memory else 0
+    if k <= gram.LEAST_WIDTH or n < 2 * k or n * k**2 < 1e8:
         return None
-    few = rows.block(slice(0, n, max(1, n // max(256, k // 2))))
-    few = few._replace(weights=np.ones(len(few.X)))
+    few = sample.take(slice(0, None, max(1, len(sample.X) // max(256, k // 2))))
     with single_threaded_blas():
-        A = design.matrix(few, np.zeros(design.width), "F")
+        A = design.matrix(
+            few._replace(weights=np.ones(len(few.X))), np.zeros(design.width), "F"
+        )
         if not _squaring_looks_safe(A[:, 1:k]):
             return None
     # Taking a rough mean off first spares the Gram matrix its largest eigenvalue.
-    shift = np.concatenate([[0], A[:, 1:].mean(axis=0)])
+    shift = np.concatenate([[0], np.average(A[:, 1:], axis=0, weights=few.weights)])
     parts = _gram_matrices(rows, design, shift)
     whole = sum(parts[1:], parts[0])
-    n_weighted = int(np.count_nonzero(rows.weights))
-    factor = gram.gram_factor(whole, shift, n_weighted) if n_weighted >= k else None
+    factor = gram.gram_factor(whole, shift, n)
     if factor is None:
         return None
     return Factors(factor, bounded=gram.leverages_below(LEVERAGE_LIMIT, parts, whole))

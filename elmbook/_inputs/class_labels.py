@@ -1,6 +1,5 @@
 """A classifier's labels: checking them, and weighting their classes."""
 
-import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -10,8 +9,11 @@ import pandas as pd
 from sklearn.utils.multiclass import check_classification_targets, unique_labels
 from sklearn.utils.validation import column_or_1d
 
+from .._utils.warning import warn
 from .row_blocks import Block, Rows
 from .validation import as_array, check_number
+
+MOST_LONE_CLASSES = 5000  # Beyond this, a fit to such labels would run for minutes in vain.
 
 
 def one_column(y: Any) -> np.ndarray:
@@ -36,6 +38,19 @@ def distinct(labels: np.ndarray) -> np.ndarray:
         raise ValueError("The labels in y are dates, times or intervals. Use y.astype(str).")
     check_classification_targets(natural_dtype(found[:20]))
     return found
+
+
+def check_count(n_classes: int, n_rows: int) -> None:
+    """Question labels that are mostly distinct, by scikit-learn's rule: they may be amounts."""
+    if n_rows <= 20 or n_classes <= round(n_rows / 2):
+        return
+    message = (
+        f"The number of unique classes is greater than 50% of the number of samples: y has "
+        f"{n_classes:,} in {n_rows:,} rows. If y is an amount, use ELMRegressor."
+    )
+    if n_classes > MOST_LONE_CLASSES:
+        raise ValueError(message)
+    warn(message)
 
 
 def natural_dtype(labels: np.ndarray) -> np.ndarray:
@@ -76,7 +91,7 @@ def class_weights(given: Any, totals: dict, more_to_come: bool) -> np.ndarray:
         message = f"class_weight names {unknown}, but y has {list(totals)}"
         if not more_to_come:
             raise ValueError(f"{message}.")
-        warnings.warn(f"{message} so far. Give `classes` if they are to come.", stacklevel=6)
+        warn(f"{message} so far. Give `classes` if they are to come.")
     for weight in given.values():
         check_number("each class_weight", weight, min_val=0)
     return np.array([given.get(label, 1) for label in totals], float)

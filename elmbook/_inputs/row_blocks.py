@@ -94,11 +94,16 @@ class Rows:
 
     def sample(self) -> Block:
         """Return the rows that have weight, or if they are many, a fixed sample of them."""
-        return self.gather(Block.without_zero_weights, _sample_of, "Sample")
+        candidates = self.gather(Block.without_zero_weights, _candidates_among, "Sample")
+        if len(candidates.X) <= SAMPLE_ROWS:
+            return candidates
+        priorities = pd.util.hash_array(candidates.numbers)
+        priorities[_extremes(candidates)] = 0
+        return candidates.take(np.sort(np.argsort(priorities, kind="stable")[:SAMPLE_ROWS]))
 
     def map(self, function: Callable[[np.ndarray], np.ndarray], width: int) -> np.ndarray:
         """Apply a function to blocks of X, and stack its results."""
-        blocks = pieces(len(self.X), width, size=4)
+        blocks = pieces(len(self.X), width, size=6)
         if len(blocks) < 2:
             return function(self.X)
         like = function(self.X[:0])
@@ -112,14 +117,24 @@ class Rows:
         return result
 
 
-def _sample_of(left: Block, right: Block) -> Block:
+def _candidates_among(left: Block, right: Block) -> Block:
+    """Keep, in order, the rows that may be in the sample, however the rows are cut into blocks.
+
+    They are the rows whose numbers hash lowest. Each column's extremes are kept too, so that no
+    column seems constant and no outlier hides.
+    """
     both = Block(*map(np.concatenate, zip(left, right, strict=True)))
+    both = both.take(np.argsort(both.numbers, kind="stable"))
     if len(both.X) <= SAMPLE_ROWS:
         return both
-    # The rows whose numbers hash lowest are kept, however the rows are cut into blocks.
-    hashes = pd.util.hash_array(both.numbers)
-    # So are each column's extremes, so that none seems constant and no outlier hides.
-    for A in (both.X, both.y):
-        hashes[A.argmin(axis=0)] = 0
-        hashes[A.argmax(axis=0)] = 0
-    return both.take(np.sort(np.argpartition(hashes, SAMPLE_ROWS)[:SAMPLE_ROWS]))
+    kept = np.zeros(len(both.X), bool)
+    kept[np.argpartition(pd.util.hash_array(both.numbers), SAMPLE_ROWS)[:SAMPLE_ROWS]] = True
+    kept[_extremes(both)] = True
+    return both.take(kept)
+
+
+def _extremes(block: Block) -> np.ndarray:
+    """Return the first row with the least, and with the greatest, value of each column."""
+    return np.hstack(
+        [find(A, axis=0) for A in (block.X, block.y) for find in (np.argmin, np.argmax)]
+    )

@@ -18,9 +18,13 @@ def generator(seed: Seed) -> np.random.Generator:
     """Turn a ``random_state`` into a generator, never touching NumPy's global state."""
     if isinstance(seed, np.random.RandomState):
         seed = int(seed.randint(2**31 - 1))
-    if seed is not None and not isinstance(seed, np.random.Generator):
-        check_number("random_state", seed, whole=True, min_val=0)
+    check_seed(seed)
     return np.random.default_rng(seed)
+
+
+def check_seed(seed: Any) -> None:
+    if not isinstance(seed, np.random.Generator | np.random.RandomState | None):
+        check_number("random_state", seed, whole=True, min_val=0)
 
 
 def check_number(name: str, value: Any, whole: bool = False, **limits: Any) -> None:

@@ -3,14 +3,15 @@
 It holds a version, plain values and arrays, and none of our inner classes.
 """
 
+from dataclasses import fields
 from pickle import UnpicklingError
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
 from . import format_1  # noqa: F401 (importing it lets pickle find its classes)
 
-FORMAT = 4  # the first had no number
+FORMAT = 5  # the first had no number
 State: TypeAlias = dict[str, Any]
 
 
@@ -22,6 +23,12 @@ class Stored:
 
     def _unpack(self, state: State, version: int) -> State:
         return state
+
+    def __copy__(self) -> Self:
+        """Copy the attributes as they are. The usual way would pack and unpack them."""
+        twin = object.__new__(type(self))
+        vars(twin).update(vars(self))
+        return twin
 
     def __getstate__(self) -> State:
         return self._pack(dict(vars(self))) | {"_format": FORMAT}
@@ -37,6 +44,11 @@ class Stored:
         vars(self).update(self._unpack(state, version))
 
 
+def plain(instance: Any) -> State:
+    """Return the fields of a dataclass, without anything that it has cached."""
+    return {field.name: getattr(instance, field.name) for field in fields(instance)}
+
+
 def migrate_estimator(state: State, version: int) -> State:
     """Bring the state of a regressor or a classifier up to today's format."""
     if version < 2:
@@ -45,7 +57,9 @@ def migrate_estimator(state: State, version: int) -> State:
         return state
     if version < 2:
         state = _from_format_1(state)
-    return _from_format_3(state) if version < 4 else state
+    if version < 4:
+        state = _from_format_3(state)
+    return _from_format_4(state) if version < 5 else state
 
 
 def _from_format_1(state: State) -> State:
@@ -88,3 +102,16 @@ def _from_format_3(state: State) -> State:
     return {
         name: value for name, value in state.items() if name not in ("_repeats", "_squeezed")
     }
+
+
+def _from_format_4(state: State) -> State:
+    """Format 4 gives every test point the mixture, with a variance factor of 3 and no bias term."""
+    readout = state["_readout"]
+    readout["path"]["picard"] = readout["path"].pop("loads")
+    readout["fallback"] = (-np.inf, 3, 20, 0) if readout.pop("validated") else None
+    readout["typical_length"] = 1  # only the bias term reads it
+    state["_check"] = state.pop("_watch", None)
+    state["_ranges"] = state.pop("_seen")
+    for name in ("coef_", "intercept_", "alpha_"):  # they follow from the readout
+        del state[name]
+    return state

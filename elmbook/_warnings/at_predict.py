@@ -1,26 +1,37 @@
-"""Testing, while predicting, whether the new rows are like those that the error was measured on.
+"""Checking whether test points are like the rows on which the fit's error was estimated.
 
-A prediction's error variance is the noise's times 1 + leverage. So the error that a fit reports
-is off by the *inflation*: the queries' mean 1 + leverage, over that of a left-out training row.
+A prediction's error variance is the noise's times 1 + ℓ. So the reported error is off by the
+*inflation*: the test points' mean 1 + ℓ, over that of a left-out training row.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..linalg.qr import EPS, norm
+from ..method import RidgePath
 from .at_fit import FitChecks
 
 PROBES = 8  # random directions, which give the leverage for the price of as many targets
-# A warning needs this much inflation, for many rows and for one, whose leverage varies more.
-INFLATION_LIMIT, LONE_ROW_LIMIT = 2.5, 8
-INFLATED_ERROR = 0.15  # It also needs an inflated error of this share of the target's variance,
+INFLATION_LIMIT = 2.5  # A warning needs this much inflation, over many test points,
+LONE_ROW_LIMIT = 8  # or this much for a single one, whose leverage varies more.
+INFLATED_ERROR = 0.15  # It also needs an inflated error of this much of the target's variance,
 HUGE_INFLATION = 1000  # or a hundredth of that beyond this, where the error means little.
+# With a fallback, it also needs a mean predictive variance of this much of the target's.
+HARMLESS_VARIANCE = 0.3
+
+
+class Checked(NamedTuple):
+    """A block of test points, and the inflation of each."""
+
+    X: np.ndarray
+    inflation: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
-class Watch:
+class ExtrapolationCheck:
     """A hidden row h has the inflation floor + ‖h·probes − offset‖², on average over probes."""
 
     probes: np.ndarray
@@ -28,56 +39,77 @@ class Watch:
     floor: float
     error: float  # the worst target's, over its variance
 
+    @classmethod
+    def of(cls, fit: FitChecks) -> "ExtrapolationCheck":
+        readout = fit.solution.readout
+        path = readout.path
+        factor = fit.factor
+        n = factor.n_rows
+        # At α = 0, the directions that no row took would go unseen. The cutoff stands in for α.
+        tolerance = max(fit.cutoff, max(n, factor.n_columns) * EPS) * norm(factor.H)
+        alpha = max(path.alphas[0], tolerance**2, 1e-200)
+        probes, spare_dof = _probes(path, alpha)
+        usual = 1 + path.dof[0] / max(n - path.dof[0], spare_dof, 1e-200)
+        # Rows with near twins report no error at all, but the penalty still shows the noise.
+        beta, _ = readout.coefficients
+        Q = path.rss[0] + alpha * (beta**2).sum(axis=0)
+        probes *= (factor.mean_weight / usual) ** 0.5
+        return cls(
+            probes,
+            offset=path.h_mean @ probes,
+            floor=(1 + factor.mean_weight * path.base) / usual,
+            error=max(fit.error, usual * fit.worst(Q / factor.weight)),
+        )
+
     def inflation(self, H: np.ndarray) -> np.ndarray:
         return self.floor + ((H @ self.probes - self.offset) ** 2).sum(axis=1)
 
-    def limit(self, n_rows: float) -> float:
-        usual = INFLATION_LIMIT + (LONE_ROW_LIMIT - INFLATION_LIMIT) / n_rows
+    def limit(self, n_points: float) -> float:
+        """Return the mean inflation that so many test points may have without a warning."""
+        by_chance = INFLATION_LIMIT + (LONE_ROW_LIMIT - INFLATION_LIMIT) / n_points
         to_matter = INFLATED_ERROR / max(self.error, 1e-300)
-        return max(usual, min(to_matter, max(HUGE_INFLATION, to_matter / 100)))
+        return max(by_chance, min(to_matter, max(HUGE_INFLATION, to_matter / 100)))
 
-    def warning(self, blocks: list[tuple], seen: np.ndarray, names: Sequence) -> str | None:
-        """Judge blocks of queries, each with its inflation. ``seen`` holds the columns' ranges."""
-        n, total = sum(len(X) for X, _ in blocks), sum(each.sum() for _, each in blocks)
-        if total <= n * self.limit(n):
+    def warning(self, blocks: list[Checked], ranges: np.ndarray, names: Sequence) -> str | None:
+        """Judge all the test points together. ``ranges`` are those of the training columns."""
+        n = sum(len(block.X) for block in blocks)
+        mean = sum(block.inflation.sum() for block in blocks) / n
+        if mean <= self.limit(n):
             return None
-        doubtful = sum(np.sum(each > self.limit(np.inf)) for _, each in blocks)
-        beyond = np.sum([each @ ((seen[0] > X) | (seen[1] < X)) for X, each in blocks], axis=0)
-        j = int(beyond.argmax())
-        blame = (
-            f"Column {names[j]!r} leaves its training range, {seen[0, j]:.4g} to {seen[1, j]:.4g}: "
-            "check its units, take its logarithm if it is skewed, or drop it if it only counts "
-            "time. "
-        )
-        # A larger ridge answers such rows, so a huge inflation overstates their error.
-        much = "far" if total > 100 * n else f"{float(f'{total / n:.0e}'):g} times"
+        unusual = sum(np.sum(block.inflation > self.limit(np.inf)) for block in blocks)
+        # The fallback answers such rows, so a huge inflation overstates their error.
+        much = "far" if mean > 100 else f"{float(f'{mean:.0e}'):g} times"
         return (
-            f"Rows unlike the training rows: {doubtful:,} of {n:,}. Their leverage is so high that "
+            f"Rows unlike the training rows: {unusual:,} of {n:,}. Their leverage is so high that "
             f"the reported error may be {much} too low for them. "
-            f"{blame if beyond[j] > total / 2 else ''}If the training rows come in groups or in "
+            f"{_column_to_blame(blocks, ranges, names)}If the training rows come in groups or in "
             "order of time, call `fit` with `groups`, or set `cv`. `leverage` scores each row."
         )
 
 
-def watch_over(review: FitChecks) -> Watch:
-    """Draw random columns whose covariance is (HᵀH + αI)⁻¹, over the usual 1 + leverage."""
-    readout, factor = review.solution.readout, review.factor
-    path, n, (m, rank) = readout.path, factor.n_rows, readout.path.basis.shape
-    # With no ridge, the directions that no row took would go unseen. The cutoff stands in.
-    unresolved = max(review.solution.cutoff, max(n, m) * EPS) * norm(factor.H)
-    ridge = max(path.alphas[0], unresolved**2, 1e-200)
+def _probes(path: RidgePath, alpha: float) -> tuple[np.ndarray, float]:
+    """Draw columns whose outer products add up to (HᵀH + αI)⁻¹, on average.
+
+    Also return the degrees of freedom that this α takes from the fit.
+    """
+    m, rank = path.basis.shape
     draws = np.random.default_rng(0).standard_normal((m, PROBES)) / PROBES**0.5
-    probes, spare = (path.basis @ draws if path.triangular else 0), 1e-200
-    if not path.triangular:
-        gains, along = 1 / (1 / path.gains[0] - path.alphas[0] + ridge), path.basis.T @ draws
-        across = (draws - path.basis @ along) / ridge**0.5 if rank < m else 0
-        probes = path.basis @ (np.sqrt(gains)[:, None] * along) + across
-        spare += ridge * gains.sum()  # the degrees of freedom that this ridge would leave
-    usual = 1 + path.dof[0] / max(n - path.dof[0], spare)
-    # Rows with near twins report no error at all, but the ridge's penalty still shows noise.
-    penalised = path.rss[0] + ridge * (readout.coefficients()[0] ** 2).sum(axis=0)
-    error = max(review.error, usual * review.worst(penalised / factor.weight))
-    probes = probes * (factor.mean_weight / usual) ** 0.5
-    return Watch(
-        probes, path.h_mean @ probes, (1 + factor.mean_weight * path.base) / usual, error
+    if path.triangular:
+        return path.basis @ draws, 0
+    gains = 1 / (1 / path.gains[0] - path.alphas[0] + alpha)
+    along = path.basis.T @ draws
+    across = (draws - path.basis @ along) / alpha**0.5 if rank < m else 0
+    return path.basis @ (np.sqrt(gains)[:, None] * along) + across, alpha * gains.sum()
+
+
+def _column_to_blame(blocks: list[Checked], ranges: np.ndarray, names: Sequence) -> str:
+    """Name a column that is out of its training range where most of the inflation is."""
+    low, high = ranges
+    beyond = np.sum([inflation @ ((low > X) | (high < X)) for X, inflation in blocks], axis=0)
+    j = int(beyond.argmax())
+    if not beyond[j] > sum(block.inflation.sum() for block in blocks) / 2:
+        return ""
+    return (
+        f"Column {names[j]!r} leaves its training range, {low[j]:.4g} to {high[j]:.4g}: check its "
+        "units, take its logarithm if it is skewed, or drop it if it only counts time. "
     )

@@ -78,7 +78,7 @@ def layer_trial(
 
     def accuracy(cutoff: float) -> float:
         kept = np.sum(sigma > cutoff * sigma[0])
-        scores = coordinates[:, :kept] @ spectrum.loads[:kept]
+        scores = coordinates[:, :kept] @ spectrum.picard[:kept]
         return np.mean(classes[scores.argmax(axis=1)] == data.y_test)
 
     pinv_mean = solve(spectrum).sum() / (n * m)  # each row of T sums to 1

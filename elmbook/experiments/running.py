@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
+from inspect import signature
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -90,11 +91,20 @@ def run_trials(
     return pd.DataFrame(rows)
 
 
-def experiment(load: Callable[[], tuple] | None = None) -> Callable:
-    """Check an experiment's arguments, and ``load`` the book's own X and y if none are given.
+def stored(run: Callable) -> Callable:
+    """Let a build or a test run share results, through the folder named in ELMBOOK_RESULTS."""
 
-    A build or a test run shares its results through the folder named in ELMBOOK_RESULTS.
-    """
+    @wraps(run)
+    def shared(*arguments: Any, **options: Any) -> Any:
+        store = Memory(os.environ.get("ELMBOOK_RESULTS") or None, verbose=0)
+        ignored = {"progress"} & signature(run).parameters.keys()
+        return store.cache(run, ignore=list(ignored))(*arguments, **options)
+
+    return shared
+
+
+def experiment(load: Callable[[], tuple] | None = None) -> Callable:
+    """Check an experiment's arguments, and ``load`` the book's own X and y if none are given."""
 
     def decorate(run: Callable) -> Callable:
         @wraps(run)
@@ -106,8 +116,7 @@ def experiment(load: Callable[[], tuple] | None = None) -> Callable:
                 raise ValueError("Give both X and y, or neither.")
             if X is None and load:
                 X, y = load()
-            store = Memory(os.environ.get("ELMBOOK_RESULTS") or None, verbose=0)
-            return store.cache(run, ignore=["progress"])(seed, progress, X=X, y=y)
+            return stored(run)(seed, progress, X=X, y=y)
 
         return checked
 

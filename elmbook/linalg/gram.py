@@ -71,7 +71,7 @@ def _is_positive_definite(A: np.ndarray) -> bool:
 def gram_spectrum(factor: Factor, T: np.ndarray) -> Spectrum | None:
     """Return the centred spectrum from eigenvalues, in half an SVD's time, if that is safe."""
     m = factor.n_columns
-    if m < LEAST_WIDTH or not squaring_error(factor, factor.h_means) <= TOLERANCE / 10:
+    if m < LEAST_WIDTH or not squaring_error(factor, factor.h_means) <= TOLERANCE:
         return None
     H = factor.H[1:]
     eigenvalues, V = np.linalg.eigh(H.T @ H)

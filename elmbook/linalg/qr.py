@@ -17,7 +17,7 @@ EPS = float(np.finfo(float).eps)
 
 
 def relative_cutoff(cutoff: float | None, shape: tuple[int, ...]) -> float:
-    """Singular values at most this share of the largest count as zero."""
+    """Singular values at most this fraction of the largest count as zero."""
     if cutoff is None:
         return max(shape) * EPS
     check_number("cutoff", cutoff, min_val=0, max_val=1)
@@ -41,7 +41,7 @@ def triangular_factor(
     # On a small job, SciPy's BLAS threads would only wait for NumPy's to stop spinning.
     with single_threaded_blas() if A.size * k < 2e9 else nullcontext():
         _reflect(R, A, k, triangular_rows)
-    R[k, k:] = np.hypot(_lengths(top[k:, k:]), _lengths(A[:, k:]))
+    R[k, k:] = np.hypot(column_lengths(top[k:, k:]), column_lengths(A[:, k:]))
     return R
 
 
@@ -77,7 +77,8 @@ def triangle_of(*columns: np.ndarray, k: int) -> np.ndarray:
     """
     R = None
     for rows in gen_batches(len(columns[0]), BLOCK_ROWS):
-        R = triangular_factor(R, np.column_stack([part[rows] for part in columns]), k)
+        block = np.column_stack([part[rows] for part in columns])
+        R = triangular_factor(R, block.astype(float, copy=False), k)
     return np.asarray(R)
 
 
@@ -168,6 +169,11 @@ class Factor:
         sizes = self.t_means**2
         return np.where(self.varying_targets, variances, np.where(sizes > 0, sizes, 1))
 
+    def worst_error(self, errors: np.ndarray, pooled: bool) -> float:
+        """Return the worst target's MSE over its variance, or that of all the targets together."""
+        relative = errors / self.error_scales(pooled)
+        return float(relative.mean() if pooled else relative.max())
+
     def centring(self, intercept: bool) -> tuple[np.ndarray, np.ndarray, float]:
         """Return the means that an intercept takes from H and T, and the leverage that it adds."""
         return intercept * self.h_means, intercept * self.t_means, intercept / self.weight
@@ -186,7 +192,7 @@ def norm(A: np.ndarray) -> float:
     return float(np.sqrt(np.einsum("ij,ij->", A, A)))
 
 
-def _lengths(A: np.ndarray) -> np.ndarray:
+def column_lengths(A: np.ndarray) -> np.ndarray:
     """Return the length of each column, even where its square would overflow."""
     size = np.maximum(A.max(axis=0, initial=0), -A.min(axis=0, initial=0)) + 1e-300
     return size * np.linalg.norm(A / size, axis=0)

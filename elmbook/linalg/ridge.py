@@ -1,4 +1,4 @@
-"""The ridge path of a factor: by SVD for many ridges, or by back-substitution for one."""
+"""The ridge path of a factor: by SVD for many values of α, or by back-substitution for one."""
 
 from typing import NamedTuple
 
@@ -24,11 +24,7 @@ class Solver(NamedTuple):
         return tall and self.cutoff_for(factor) * norm(factor.H) * factor.inverse_norm < 1
 
     def path(self, factor: Factor, alphas: np.ndarray | None) -> RidgePath:
-        """Solve for some given ridges, or for the whole grid."""
-        if not np.isfinite(factor.R).all():
-            raise ValueError(
-                "The hidden matrix overflowed. Scale X and y down, or lower `scale`."
-            )
+        """Solve for some given values of α, or for the whole grid."""
         if alphas is not None and len(alphas) == 1 and self.drops_nothing(factor):
             return self.by_substitution(factor, alphas[0])
         return self.by_svd(factor, alphas)
@@ -52,14 +48,16 @@ class Solver(NamedTuple):
         with single_threaded_blas():
             R = self._penalised(factor, alpha)
             basis = np.asarray(invert_triangle(R[:m, :m]))
-            loads = R[:m, m:].copy()
-            residual = (factor.H @ (basis @ loads) - factor.T)[top:]
+            picard = R[:m, m:].copy()
+            residual = (factor.H @ (basis @ picard) - factor.T)[top:]
         alphas = np.array([alpha], float)
         rss = (residual**2).sum(axis=0)[None]
         dof = top + m - alphas * norm(basis) ** 2
         ones = np.ones((1, m))
         centring = factor.centring(self.intercept)
-        return RidgePath(alphas, basis, loads, ones, ones, rss, dof, *centring, triangular=True)
+        return RidgePath(
+            alphas, basis, picard, ones, ones, rss, dof, *centring, triangular=True
+        )
 
     def _penalised(self, factor: Factor, alpha: float) -> np.ndarray:
         """Return the R of [H T] with m more rows, √α·I, whose targets are zero."""

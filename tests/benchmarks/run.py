@@ -1,4 +1,4 @@
-"""The benchmarks, as Markdown tables: run.py [speed] [widths] [scale] [accuracy] [tables]."""
+"""The benchmarks, as Markdown tables: run.py [PART ...]. The parts are named at the end."""
 
 import contextlib
 import io
@@ -8,11 +8,13 @@ import warnings
 from functools import partial
 
 import accuracy
+import linear_truths
 import numpy as np
 import pandas as pd
 import skelm
 from measure import race
 from scipy.special import expit
+from sklearn.base import clone
 from threadpoolctl import threadpool_info
 
 from elmbook import ELMClassifier, ELMRegressor
@@ -56,8 +58,8 @@ def contenders(m, deviation=1.0):
     return {
         "elmbook, alpha=1e-3": partial(ours, 1e-3),
         "elmbook, alpha=0": partial(ours, 0),
-        "defaults, alpha='loo'": lambda: (
-            ELMClassifier(m, alpha="loo", random_state=0).fit(X, y).predict
+        "defaults, alpha='gcv'": lambda: (
+            ELMClassifier(m, alpha="gcv", random_state=0).fit(X, y).predict
         ),
         "defaults": lambda: ELMClassifier(m, random_state=0).fit(X, y).predict,
         "scikit-elm, sigmoid": partial(scikit_elm, "sigm"),
@@ -86,15 +88,47 @@ def compare(title, fits, names, repeats):
 
 
 def speed():
-    names = ["defaults", "scikit-elm, sigmoid", "scikit-elm, tanh", "defaults, alpha='loo'"]
-    compare("The defaults, with 800 units", contenders(800), names, 11)
+    names = ["defaults", "scikit-elm, sigmoid", "scikit-elm, tanh", "defaults, alpha='gcv'"]
+    compare("The defaults, with 800 units", contenders(800), names, 5)
     ridge, peers = ["elmbook, alpha=1e-3", "scikit-elm, sigmoid"], ["hpelm", "NumPy lstsq"]
     compare(
-        "800 standard normal units", contenders(800), [*ridge, "scikit-elm, tanh", *peers], 11
+        "800 standard normal units", contenders(800), [*ridge, "scikit-elm, tanh", *peers], 7
     )
     names = ["elmbook, alpha=0", *peers, "NumPy pinv"]
-    compare("800 nearly deficient units", contenders(800, deviation=0.02), names, 7)
+    compare("800 nearly deficient units", contenders(800, deviation=0.02), names, 5)
     compare("2,000 standard normal units", contenders(2000), [*ridge, *peers], 3)
+
+
+def shapes():
+    """Small fits, many targets and a stream, each with the defaults."""
+    rng = np.random.default_rng(0)
+    rows = rng.normal(size=(25_000, 8))
+    targets = np.sin(rows @ rng.normal(0, 0.5, (8, 40))) + rng.normal(0, 0.3, (len(rows), 40))
+    peer = {"ufunc": "sigm", "alpha": 1e-3, "random_state": 0}
+    regressors = ELMRegressor(random_state=0), skelm.ELMRegressor(n_neurons=500, **peer)
+    classifiers = ELMClassifier(800, random_state=0), skelm.ELMClassifier(n_neurons=800, **peer)
+
+    def stream(model):
+        model = clone(model)
+        for batch in np.split(np.arange(20_000) % len(X), 40):
+            model.partial_fit(X[batch], y[batch])
+        return model.predict(X_test)
+
+    cases = {
+        "fit, 1,000 rows of 8 columns": [
+            partial(model.fit, rows[:1000], targets[:1000, 0]) for model in regressors
+        ],
+        "predict, 20,000 rows and 40 targets": [
+            partial(clone(model).fit(rows[:5000], targets[:5000]).predict, rows[5000:])
+            for model in regressors
+        ],
+        "40 batches of 500 letters, then predict": [
+            partial(stream, model) for model in classifiers
+        ],
+    }
+    times = {name: race(dict(enumerate(runs)), 5)["seconds"] for name, runs in cases.items()}
+    table = pd.DataFrame(times).T.set_axis(["ours (s)", "scikit-elm (s)"], axis=1)
+    report("Other shapes", table.assign(ratio=table.iloc[:, 0] / table.iloc[:, 1]))
 
 
 def widths():
@@ -141,8 +175,9 @@ if __name__ == "__main__":
         end=", ",
     )
     print(blas["num_threads"], "threads. Peak memory is what tracemalloc sees.")
-    parts = {"speed": speed, "widths": widths, "scale": scale}
+    parts = {"speed": speed, "shapes": shapes, "widths": widths, "scale": scale}
     parts["accuracy"] = lambda: report("Defaults against a tuned hpelm", accuracy.table())
+    parts["linear"] = lambda: report("Wide, few-shot and weighted data", linear_truths.table())
     parts["tables"] = lambda: report("Mean test R² on 80 real tables", summary(real_tables()))
     with warnings.catch_warnings(action="ignore"), contextlib.redirect_stdout(io.StringIO()):
         for name in sys.argv[1:] or parts:

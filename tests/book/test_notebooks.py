@@ -16,7 +16,8 @@ from elmbook.display.traces import KIND
 
 NOTEBOOKS = [path for path in chapters.NOTEBOOKS if is_ours(read(path))]
 REFERENCE = [
-    BOOK / f"{name}.md" for name in ("terms", "api", "notation", "bibliography", "teaching")
+    BOOK / f"{name}.md"
+    for name in ("terms", "api", "benchmarks", "notation", "bibliography", "teaching")
 ]
 OURS = [*NOTEBOOKS, *REFERENCE, BOOK / "contributing.md"]
 notebooks = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

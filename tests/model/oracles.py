@@ -33,15 +33,20 @@ def ridge(H, T, alpha, weights, intercept):
     return beta, t - h @ beta
 
 
-def leave_one_out(H, T, alpha, weights, intercept):
-    """Refit without each row in turn, and return the error over the variance of T."""
+def left_out_squares(H, T, alpha, weights, intercept):
+    """Refit without each row in turn, and return its weighted squared error."""
     errors = []
     for i in range(len(H)):
         rest = np.arange(len(H)) != i
         beta, constant = ridge(H[rest], T[rest], alpha, weights[rest], intercept)
         errors.append(((H[i] @ beta + constant - T[i]) ** 2).sum())
+    return weights * errors
+
+
+def leave_one_out(H, T, alpha, weights, intercept):
+    """Return the leave-one-out error over the variance of T."""
     deviations = ((T - np.average(T, axis=0, weights=weights)) ** 2).sum(axis=1)
-    return weights @ errors / (weights @ deviations)
+    return left_out_squares(H, T, alpha, weights, intercept).sum() / (weights @ deviations)
 
 
 def relative_error(ours, exact):

@@ -139,7 +139,7 @@ paper, STEEP = (
         ),
         (paper(150, init="anchored"), "Lower `n_hidden`", {"n_hidden": 40}),
         (paper(150, init="anchored"), "raise `alpha`", {"alpha": 0.01}),
-        (paper(150, init="anchored"), "alpha='gcv'", {"alpha": "gcv"}),
+        (paper(150, init="anchored"), "alpha='loo'", {"alpha": "loo"}),
         (paper(40, init=RBM(scale=100)), "init='anchored' in its place", {"init": "anchored"}),
         (ELMRegressor(60, init="rbm", alpha=1), "RBM(scale=1)", {"init": RBM(scale=1)}),
     ],

@@ -3,6 +3,8 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_diabetes, load_wine, make_friedman1
+from sklearn.ensemble import ExtraTreesRegressor
+from sklearn.metrics import r2_score
 
 from elmbook import ELMClassifier, ELMRegressor
 
@@ -180,7 +182,7 @@ def test_copied_rows_leave_a_useful_fit(rng, how):
     else:
         rows = np.r_[:300, :300] if how == "twice" else rng.integers(300, size=300)
         model.fit(X[rows], y[rows])
-    assert model.score(X[300:], y[300:]) > 0.15
+    assert model.score(X[300:], y[300:]) > 0.35
 
 
 def test_rows_that_repeat_by_nature_are_learnt():
@@ -200,18 +202,27 @@ def test_gross_rows_spoil_no_kind_of_layer(smooth, settings, rows):
     model = ELMRegressor(200, random_state=0, **settings)
     tidy = model.fit(X[:160], y[:160]).score(X[160:], y[160:])
     X[:rows] = 99999
-    assert model.fit(X[:160], y[:160]).score(X[160:], y[160:]) > tidy - (
-        0.1 if "init" in settings else 0.03
+    model.fit(X[:160], y[:160])
+    plain = model.hidden_matrix(X[160:]) @ model.coef_ + model.intercept_
+    found = model.score(X[160:], y[160:])
+    assert found > ExtraTreesRegressor(random_state=0).fit(X[:160], y[:160]).score(
+        X[160:], y[160:]
     )
+    # An RBM's units nearly interpolate, so the fallback takes many test points, at a price.
+    assert (r2_score(y[160:], plain) if "init" in settings else found) > tidy - 0.03
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 @pytest.mark.parametrize("alpha", ["loo", "gcv"])
 def test_twenty_noisy_rows_seldom_get_a_wild_fit(alpha):
-    def score(seed):
-        x, noise = np.random.default_rng(seed).normal(size=(2, 300, 1))
-        model = ELMRegressor(alpha=alpha, random_state=seed).fit(x[:20], (x + noise)[:20])
-        return model.score(x[20:], (x + noise)[20:])
+    def scores(seed):
+        x, noise = np.random.default_rng(seed).normal(size=(2, 300))
+        X, y = x[:, None], x + noise
+        models = (
+            ELMRegressor(alpha=alpha, random_state=seed),
+            ExtraTreesRegressor(10, random_state=0),
+        )
+        return [model.fit(X[:20], y[:20]).score(X[20:], y[20:]) for model in models]
 
-    scores = [*map(score, range(100))]
-    assert np.median(scores) > 0.25 and np.sum(np.less(scores, -1)) <= 3
+    ours, trees = np.transpose([*map(scores, range(100))])
+    assert np.median(ours) > max(np.median(trees), 0.3) and np.sum(ours < -1) <= 3

@@ -87,7 +87,7 @@ def test_column_names_stay_text_in_html():
 def test_as_many_units_as_rows_warns_at_the_callers_line(intercept):
     X, y = load_diabetes(return_X_y=True)
     model = ELMRegressor(len(X), alpha=0, fit_intercept=intercept, random_state=0)
-    with pytest.warns(RankWarning, match="leverage.*too many units.*alpha='gcv'") as caught:
+    with pytest.warns(RankWarning, match="leverage.*too many units.*alpha='loo'") as caught:
         model.fit(X, y)
     assert caught[0].filename == __file__
 
@@ -108,3 +108,10 @@ def test_the_defaults_raise_no_false_alarm(rng, target, n):
     y = y.get(target, np.zeros(n))
     assert np.isfinite(ELMRegressor(random_state=0).fit(X, y).predict(X)).all()
     assert set(ELMClassifier(random_state=0).fit(X, y > 0).predict(X)) <= set(y > 0)
+
+
+@pytest.mark.parametrize("rows", [200, 200_000])
+def test_the_rank_of_a_float32_matrix_ignores_its_rounding_and_nothing_more(rng, rows):
+    left, right = (rng.normal(size=shape).astype(np.float32) for shape in [(rows, 7), (7, 30)])
+    assert diagnose(left @ right).rank == 7
+    assert diagnose(left * np.logspace(0, -5, 7, dtype=np.float32)).rank == 7

@@ -14,7 +14,7 @@ LEVELS = [
     {"linalg", "layers", "rbm", "datasets"},
     {"_fit"},
     {"_warnings"},
-    {"diagnostics", "_base", "estimators", "__init__"},
+    {"diagnostics", "_result", "_base", "estimators", "__init__"},
     {"display", "widgets"},
     {"experiments", "__main__"},
 ]

@@ -96,3 +96,13 @@ def test_a_sweep_equals_refitting_each_width(rng, flaw):
 def test_bad_arguments_are_named(arguments, message):
     with pytest.raises(ValueError, match=message):
         least_squares(*arguments)
+
+
+@pytest.mark.parametrize("shape", [(40, 200), (200, 40)])
+def test_float32_is_solved_in_float64(rng, shape):
+    H, t = (
+        rng.normal(size=shape).astype(np.float32),
+        rng.normal(size=shape[0]).astype(np.float32),
+    )
+    exact = np.linalg.lstsq(H.astype(float), t.astype(float))[0]
+    assert relative_error(least_squares(H, t).coef, exact) < 1e-13

@@ -39,7 +39,11 @@ def test_a_stored_object_opens_whole(path):
     for thing in (opened, pickle.loads(pickle.dumps(opened))):
         if path.stem != "unfitted":
             assert_same(answers(thing, X), entry["as stored"])
-    if "resumed" in entry:
+    if path.stem == "unfitted":  # what it learns is today's business
+        stored = {"n_hidden": 12, "alpha": "gcv", "scale": 2, "random_state": 0}
+        assert stored.items() <= opened.get_params().items()
+        assert opened.fit(X, y).score(X, y) > 0.7
+    elif "resumed" in entry:
         resumed = deepcopy(opened).partial_fit(X, y)
         if isinstance(getattr(opened, "alpha", 0), str):
             assert resumed.report_.shape == entry["resumed"]["shape"]
@@ -52,14 +56,17 @@ def test_a_stored_object_opens_whole(path):
         assert_same(answers(resumed, X), fixed)
 
 
-@pytest.mark.parametrize("version", [1, 2, 3])
+@pytest.mark.parametrize("version", [1, 2, 3, 4])
 def test_a_stored_stream_carries_on_under_the_new_rule(version):
     entry = pickle.loads((HERE / f"pickles/format-{version}/copied-stream.pickle").read_bytes())
     X, y, stream = entry["X"], entry["y"], pickle.loads(entry["pickle"])
     H, far = stream.hidden_matrix(X), stream.hidden_matrix(5 * X)
     given = elmbook.ELMRegressor.readout(alpha=stream.alpha_).fit(H, y)
-    assert_allclose(stream.predict(5 * X, True), given.predict(far, True), rtol=1e-6)
-    whole = elmbook.ELMRegressor.readout().fit(np.vstack([H, H[:30]]), np.r_[y, -y[:30]])
+    if version < 4:
+        assert_allclose(stream.predict(5 * X, True), given.predict(far, True), rtol=1e-6)
+    whole = elmbook.ELMRegressor.readout(alpha="gcv").fit(
+        np.vstack([H, H[:30]]), np.r_[y, -y[:30]]
+    )
     assert_allclose(stream.partial_fit(X[:30], -y[:30]).predict(5 * X), whole.predict(far))
 
 

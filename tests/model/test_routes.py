@@ -22,7 +22,7 @@ from elmbook.method import coefficients, leverage
 def both_routes(H, T, weights=None):
     rows = Rows(H, T, np.ones(len(H)) if weights is None else weights)
     design = Design(HiddenLayers(np.zeros(H.shape[1]), 1, ()), T.shape[1], classifier=False)
-    return by_gram(rows, design), by_qr(rows, design)
+    return by_gram(rows, design, rows.sample()), by_qr(rows, design)
 
 
 def problem(exponent, decay):
@@ -122,3 +122,14 @@ def test_concurrent_fits_agree_and_restore_the_blas(rng):
         first, *others = pool.map(fit, range(3))
     assert_allclose(others, [first, first], atol=1e-6)
     assert threadpool_info() == before
+
+
+@pytest.mark.parametrize("weight", [0, 1e-30])
+def test_a_row_of_no_weight_does_nothing_on_the_fast_route(rng, weight):
+    X, weights = rng.normal(size=(7000, 5)), np.r_[weight, np.ones(5999)]
+    y = np.sin(X[:, 0]) + X[:, 1] + rng.normal(0, 0.1, 7000)
+    model = ELMRegressor(200, random_state=0)
+    clean = model.fit(X[:6000], y[:6000], weights).predict(X[6000:])
+    assert model.report_.leverage_bound  # only the fast route has one
+    model.fit(X[:6000], np.r_[1e12, y[1:6000]], weights)
+    assert_allclose(model.predict(X[6000:]), clean, atol=1e-6)

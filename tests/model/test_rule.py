@@ -1,4 +1,4 @@
-"""A ridge for each query, against the formulas worked out with dense matrices."""
+"""Ridge regression and its fallback, against the formulas worked out with dense matrices."""
 
 import pickle
 
@@ -16,40 +16,45 @@ from elmbook import ELMClassifier, ELMRegressor, method
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
-def by_formula(H, T, weights, queries, alphas, intercept):
+def by_formula(H, T, weights, points, alphas, intercept):
     """Return the answers and their deviations, for targets that share their ridges."""
     n, m = H.shape
     alphas, weights = alphas / weights.mean(), weights / weights.mean()
     h, t = (intercept * np.average(A, 0, weights) for A in (H, T))
-    C, new = np.sqrt(weights)[:, None] * (H - h), queries - h
-    answers = [np.tile(t, (len(new), 1))]
-    doubts, variances = [np.full(len(new), (weights @ (T - t) ** 2).sum())], []
+    C, new = np.sqrt(weights)[:, None] * (H - h), points - h
+    answers, Q, leverages, dof = [], [], [], []
     for alpha in alphas:
         beta, constant = ridge(H, T, alpha, weights, intercept)
         root = np.linalg.pinv(np.vstack([C, alpha**0.5 * np.eye(m)]), rcond=1e-15)
-        Q = (weights @ (H @ beta + constant - T) ** 2).sum() + alpha * (beta**2).sum()
-        leverage = intercept / n + ((new @ root) ** 2).sum(axis=1)
-        dof = intercept + ((C @ root) ** 2).sum()
-        doubts.append(Q * (1 + 3 * np.maximum(0, leverage - dof / n)))
-        answers.append(queries @ beta + constant)
-        variances.append(Q * (1 + leverage) / (n - 1))
-    odds = (np.min(doubts, axis=0) / doubts) ** 20
-    answer = np.einsum("ai,ait->it", odds / odds.sum(axis=0), answers)
-    return answer, np.sqrt(variances[0][:, None] + (answer - answers[1]) ** 2)
+        Q.append((weights @ (H @ beta + constant - T) ** 2).sum() + alpha * (beta**2).sum())
+        leverages.append(intercept / n + ((new @ root) ** 2).sum(axis=1))
+        dof.append(intercept + ((C @ root) ** 2).sum())
+        answers.append(points @ beta + constant)
+    answers.append(np.tile(t, (len(new), 1)))  # α = ∞
+    Q = np.array([*Q, (weights @ (T - t) ** 2).sum()])[:, None]
+    excess = np.vstack([np.array(leverages) - np.c_[dof] / n, np.zeros(len(new))])
+    r = np.linalg.norm(new, axis=1) / np.sqrt((C**2).sum() / n)
+    scores = Q * (1 + 4 * np.maximum(0, excess)) + (Q - Q[0]) * np.maximum(0, r - 1)
+    odds = (scores.min(axis=0) / scores) ** 20
+    odds /= odds.sum(axis=0)
+    nu = np.clip((1 + leverages[0]) * (1 - dof[0] / n) - 1.25, 0, 1)
+    answer = (1 - nu[:, None]) * answers[0] + np.einsum("ai,ait->it", nu * odds, answers)
+    variance = (1 - nu) * Q[0] * (1 + leverages[0]) + nu * (odds * scores).sum(axis=0)
+    return answer, np.sqrt(variance / (n - 1))[:, None]
 
 
 @pytest.mark.parametrize("width", [12, 90])
 @pytest.mark.parametrize("intercept", [True, False])
-@pytest.mark.parametrize("choice", [{}, {"alpha": "loo"}, {"cv": 4}], ids=str)
+@pytest.mark.parametrize("choice", [{}, {"cv": 4}], ids=str)
 def test_each_target_gets_the_formulas_answer_and_deviation(rng, width, intercept, choice):
     X, weights = rng.normal(size=(40, 3)), rng.uniform(1, 9, 40)
     Y = np.c_[np.sin(X[:, 0]), X[:, 1]] + rng.normal(size=(40, 2)) * [0.03, 1]
-    queries = rng.normal(size=(30, 3)) * np.geomspace(0.1, 300, 30)[:, None]
+    points = rng.normal(size=(30, 3)) * np.geomspace(0.1, 300, 30)[:, None]
     model = ELMRegressor(width, fit_intercept=intercept, random_state=0, **choice)
-    found = model.fit(X, Y, weights).predict(queries, return_std=True)
+    found = model.fit(X, Y, weights).predict(points, return_std=True)
     H, new, grid = (
         model.hidden_matrix(X),
-        model.hidden_matrix(queries),
+        model.hidden_matrix(points),
         model.ridge_path_["alpha"],
     )
     for j, alpha in enumerate(model.alpha_):
@@ -96,11 +101,11 @@ def test_a_fit_with_no_spare_row_claims_no_deviation(smooth):
 
 def test_an_answer_depends_on_its_own_row_alone(smooth, rng):
     model = ELMRegressor(random_state=0).fit(*smooth)
-    queries = rng.standard_cauchy((3000, 4))
-    together = model.predict(queries, return_std=True)
-    alone = [model.predict(row[None], return_std=True) for row in queries[::100]]
+    points = rng.standard_cauchy((3000, 4))
+    together = model.predict(points, return_std=True)
+    alone = [model.predict(row[None], return_std=True) for row in points[::100]]
     assert_allclose(np.squeeze(alone).T, np.array(together)[:, ::100], rtol=1e-8)
-    lazy = model.predict(da.from_array(queries, chunks=700), return_std=True)
+    lazy = model.predict(da.from_array(points, chunks=700), return_std=True)
     assert_allclose(da.compute(*lazy), together, rtol=1e-8)
 
 
@@ -112,7 +117,7 @@ def test_an_answer_is_continuous_in_its_row(smooth):
 
 
 @pytest.mark.parametrize("far", [1e4, 1e9, 1e140])
-def test_a_very_far_query_gets_the_mean_and_a_deviation_that_says_so(smooth, far):
+def test_a_very_far_test_point_gets_the_mean_and_a_deviation_that_says_so(smooth, far):
     X, y = smooth
     model = ELMRegressor(random_state=0).fit(X, y)
     answer, deviation = model.predict([[far, 0, 0, 0]], return_std=True)
@@ -185,3 +190,32 @@ def test_leverages_at_the_foot_of_the_grid_are_not_rounding(rng):
         exact = new * (A.T * A + mpmath.eye(25) * float(path.alphas[0])) ** -1 * new.T
     assert path.alphas[0] < 2e-26 * spectrum.sigma[0] ** 2
     assert_allclose(method.leverage(path, H[15:]), [float(exact[i, i]) for i in range(5)], 1e-2)
+
+
+@pytest.mark.parametrize("noise", [1e-6, 0.01, 1])
+@pytest.mark.parametrize("width", [30, 400])
+def test_exactly_the_ordinary_points_get_h_beta(rng, noise, width):
+    X, points = rng.normal(size=(600, 3)), 1.5 * rng.normal(size=(3000, 3))
+    model = ELMRegressor(width, random_state=0).fit(
+        X, np.sin(X[:, 0]) + rng.normal(0, noise, 600)
+    )
+    dof = model.ridge_path_.set_index("alpha")["dof"][model.alpha_]
+    unusualness = (1 + model.leverage(points)) * (1 - dof / 600)
+    plain = model.hidden_matrix(points) @ model.coef_ + model.intercept_
+    moved = np.abs(model.predict(points) - plain)
+    assert moved[unusualness <= 1.25].max() < 1e-9
+    assert (moved[unusualness > 1.251] > 0).all()
+
+
+def test_a_refit_at_the_chosen_alpha_is_the_model_of_ordinary_points(smooth):
+    X, y = smooth
+    model = ELMRegressor(random_state=0).fit(X[:160], y[:160])
+    refitted = ELMRegressor(alpha=model.alpha_, random_state=0).fit(X[:160], y[:160])
+    assert np.isclose(refitted.predict(X[160:]), model.predict(X[160:])).mean() > 0.6
+    assert_allclose(refitted.coef_, model.coef_, atol=1e-8)
+
+
+def test_predicting_packs_nothing(smooth, monkeypatch):
+    model = ELMRegressor(20).fit(*smooth)
+    monkeypatch.setattr(ELMRegressor, "_pack", None)
+    assert model.predict(smooth[0]).shape == (240,)

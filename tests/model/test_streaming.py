@@ -1,4 +1,5 @@
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -6,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from oracles import ridge
 from sklearn.datasets import load_iris
 
-from elmbook import ELMClassifier, ELMRegressor
+from elmbook import ELMClassifier, ELMRegressor, RankWarning, _result
 
 pytestmark = pytest.mark.filterwarnings("ignore::elmbook.RankWarning")
 
@@ -81,7 +82,7 @@ def test_a_failed_batch_changes_nothing(smooth, monkeypatch):
     for batch in [(X * np.nan, y), (X[:, :2], y), (X, y[:5]), (X, y.astype(str)), (X, y + 0.5)]:
         with pytest.raises(ValueError):
             model.partial_fit(*batch)
-    monkeypatch.setattr("elmbook._base.choose", interrupt)
+    monkeypatch.setattr("elmbook._base.inspect_rows", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.partial_fit(X, y + 1)
     assert pickle.dumps(model) == before
@@ -103,3 +104,38 @@ def test_a_batch_of_no_weight_adds_nothing(smooth):
     model = ELMRegressor(20, random_state=0).partial_fit(X, y)
     before = model.predict(X)
     assert_array_equal(model.partial_fit(X[:3], y[:3], np.zeros(3)).predict(X), before)
+
+
+def test_a_stream_solves_once_and_with_the_parameters_of_its_last_batch(smooth, monkeypatch):
+    solve, solved = _result.solve, []
+    monkeypatch.setattr(_result, "solve", lambda problem: solved.append(1) or solve(problem))
+    X, y = smooth
+    model = ELMRegressor(20, alpha=0.5, random_state=0)
+    for rows in np.split(np.arange(240), 8):
+        model.partial_fit(X[rows], y[rows])
+    assert not solved
+    model.set_params(alpha=9).predict(X)
+    assert model.alpha_ == model.report_.alpha == 0.5 and solved == [1]
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda model: model.coef_, pickle.dumps, lambda model: model.leverage(np.eye(4))]
+)
+def test_a_streams_warning_comes_once_when_it_is_asked_for_a_result(smooth, ask):
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        model = ELMRegressor.paper(40, random_state=0).partial_fit(*(A[:40] for A in smooth))
+        assert not caught
+        ask(model), ask(model)
+    assert [(each.category, each.filename) for each in caught] == [(RankWarning, __file__)]
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"init": "norml"}, {"n_hidden": 0}, {"cutoff": 2}, {"random_state": "a"}],
+    ids=str,
+)
+def test_a_later_batch_checks_every_parameter(smooth, change):
+    model = ELMRegressor(10).partial_fit(*smooth)
+    with pytest.raises(ValueError, match=next(iter(change))):
+        model.set_params(**change).partial_fit(*smooth)
+    assert model.report_.shape[0] == 240

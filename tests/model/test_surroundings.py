@@ -111,7 +111,7 @@ def test_a_dask_input_is_computed_a_few_times(rng, sized, capsys):
     table = table if sized else table[table[:, 0] > -9]
     model = ELMClassifier(50, class_weight="balanced", progress=True)
     model.fit(table[:, :2], table[:, 2] > 0, abs(table[:, 3]))
-    assert sum(computed) == 900 * (4 if sized else 7)
+    assert sum(computed) == 900 * (3 if sized else 6)
     assert "QR: 100%" in capsys.readouterr().err
 
 
@@ -216,3 +216,15 @@ def test_a_streams_misspelt_class_weight_is_not_ignored(smooth):
     with pytest.warns(UserWarning, match=r"names \['Sick'\].*so far") as caught:
         model.partial_fit(X, y)
     assert caught[0].filename == __file__
+
+
+def test_one_seed_gives_one_layer_however_the_rows_are_cut(rng, monkeypatch):
+    def layer(X):
+        return ELMRegressor(4, alpha=1, random_state=0).fit(X, y).hidden_layers_.layers[0][1]
+
+    X = np.c_[rng.normal(size=800_000), rng.integers(3, size=800_000)]
+    y = X[:, 0].round()
+    expected = layer(X)
+    assert_array_equal(layer(da.from_array(X, chunks=(130_000, 2))), expected)
+    monkeypatch.setattr("elmbook._inputs.row_blocks.usable_cores", lambda: 3)
+    assert_array_equal(layer(X), expected)

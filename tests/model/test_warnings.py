@@ -6,7 +6,10 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
+from linear_truths import a_rare_class_among_500_columns, three_rows_a_class
 from oracles import linear
+from sklearn import datasets
+from sklearn.model_selection import train_test_split
 
 from elmbook import ELMClassifier, ELMRegressor, ExtrapolationWarning, RankWarning
 
@@ -134,3 +137,40 @@ def test_score_refuses_what_fit_refuses(rng):
         model = kind(20, random_state=0).fit(X, target)
         with pytest.raises(ValueError, match="masked values"):
             model.score(X, np.ma.array(target, mask=y > 1))
+
+
+TOYS = {
+    "iris": datasets.load_iris(return_X_y=True),
+    "wine": datasets.load_wine(return_X_y=True),
+    "moons": datasets.make_moons(300, noise=0.1, random_state=0),
+    "circles": datasets.make_circles(300, noise=0.05, factor=0.5, random_state=0),
+}
+
+
+@pytest.mark.parametrize("name", TOYS)
+def test_a_good_classifier_of_a_toy_set_is_not_warned_of(name):
+    for seed in range(20):
+        X, X_test, y, y_test = train_test_split(*TOYS[name], random_state=seed)
+        assert not outcome((X, y), (X_test, y_test), ELMClassifier(random_state=seed))[1]
+
+
+def test_amounts_taken_for_classes_are_questioned(rng):
+    with pytest.warns(UserWarning, match="unique classes.*495 in 500 rows.*ELMRegressor"):
+        ELMClassifier(5, alpha=1).fit(rng.normal(size=(500, 2)), np.arange(500) % 495)
+    with pytest.raises(ValueError, match="100,000 in 100,000 rows"):
+        ELMClassifier().fit(np.zeros((100_000, 1)), np.arange(100_000))
+
+
+def test_copies_are_counted_unless_they_are_held_out_together(rng):
+    X, y = (A.repeat(3, axis=0) for A in linear(rng, 100))
+    model = ELMRegressor(30, random_state=0)
+    assert re.search(
+        "100 distinct rows among 300.*already seen", model.fit(X, y).report_.notes[0]
+    )
+    assert not model.fit(X, y, groups=np.arange(300) // 3).report_.notes
+
+
+@pytest.mark.parametrize("make", [three_rows_a_class, a_rare_class_among_500_columns])
+def test_a_wide_table_gets_no_advice_that_cannot_help(rng, make):
+    X, y, _ = make(rng)
+    assert not ELMClassifier(random_state=0).fit(X[:-1000], y[:-1000]).report_.notes

@@ -27,7 +27,15 @@ pytestmark = pytest.mark.usefixtures("built")
 
 ROOT = Path(__file__).parents[2]
 HTML = ROOT / "_build/html/book"
-REFERENCE = ["api", "bibliography", "contributing", "notation", "teaching", "terms"]
+REFERENCE = [
+    "api",
+    "benchmarks",
+    "bibliography",
+    "contributing",
+    "notation",
+    "teaching",
+    "terms",
+]
 PAGES = sorted([*REFERENCE, *(path.stem for path in NOTEBOOKS if is_ours(read(path)))])
 WITHOUT_EXPLORER = {*REFERENCE, "scorecard"}
 
