@@ -9,7 +9,6 @@ export PATH := $(CURDIR)/$(BIN):$(PATH)
 # pip compiles nothing, which saves a minute. Python keeps the bytecode of what is really imported.
 unexport PYTHONDONTWRITEBYTECODE
 
-RENDER := $(BIN)/jupyter-book build . --all -W -n --keep-going
 # Each core takes a file at a time.
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # SOLUTIONS=no gives the edition for a class.
@@ -18,8 +17,7 @@ export SOLUTIONS
 .PHONY: book pdf test test-all lab refresh bench
 
 book: .venv/ready
-	$(RENDER)
-	@echo "Open file://$(CURDIR)/_build/html/index.html"
+	$(BIN)/python tools/build.py
 
 pdf: export BOOK_PDF := 1
 pdf: book

@@ -11,7 +11,7 @@ execute:
   stderr_output: show # it has refused the warnings that nobody meant
 
 parse:
-  myst_enable_extensions: [colon_fence, dollarmath]
+  myst_enable_extensions: [amsmath, colon_fence, dollarmath]
 
 html:
   home_page_in_navbar: true

@@ -15,23 +15,26 @@ from chapters import NOTEBOOKS, PAGES, ROOT, WIDGET, read, tags, tidy
 from docutils import nodes
 from markup import for_the_web, with_pictures
 from nbformat import NotebookNode
+from page_files import files_of, link_targets, linked_files
 from reference import filled, search_entries, statements_of
 from running import run
-from solutions import survivors, without_solutions
 
 DOWNLOADS = re.compile(r"<!-- The site's downloads -->")
-pages: dict[Path, NotebookNode] = {}  # as this edition has them
+pages: dict[Path, NotebookNode] = {}
+files: dict[Path, list[Path]] = {}  # that are published because of each page
 
 
 def configure(app: Any, config: Any) -> None:
-    if edition.has_solutions() and (repository := edition.repository()):
-        address = f"https://github.com/{repository}"
-        config.html_theme_options |= {"repository_url": address, "use_repository_button": True}
     # Nothing of an earlier build, which may be another edition, is left to be published.
     for folder in (app.outdir, Path(app.outdir).with_name("jupyter_execute")):
         shutil.rmtree(folder, ignore_errors=True)
-    Path(app.outdir).mkdir(parents=True)
     Path(app.outdir).with_name(edition.PDF).unlink(missing_ok=True)
+    if not edition.has_solutions() and not edition.is_stripped():
+        raise SystemExit(edition.WRONG_ROUTE)
+    Path(app.outdir).mkdir(parents=True)
+    if edition.has_solutions() and (repository := edition.repository()):
+        address = f"https://github.com/{repository}"
+        config.html_theme_options |= {"repository_url": address, "use_repository_button": True}
 
 
 def prepare_pages(app: Any) -> None:
@@ -40,12 +43,9 @@ def prepare_pages(app: Any) -> None:
     if problems:
         raise SystemExit("\n\n".join(problems))
     for path in PAGES:
-        notebook = ran.get(path) or read(path)
-        tidy(notebook, path)
-        try:
-            pages[path] = notebook if edition.has_solutions() else without_solutions(notebook)
-        except ValueError as error:
-            raise SystemExit(f"{path.relative_to(ROOT).as_posix()}: {error}") from None
+        pages[path] = ran.get(path) or read(path)
+        tidy(pages[path], path)
+        files[path] = files_of(pages[path], path)
         widgets = pages[path].metadata.pop("widgets", {})
         states = widgets.get(WIDGET.replace("view", "state"), {}).get("state")
         for cell in pages[path].cells:
@@ -73,12 +73,15 @@ def still(output: NotebookNode, states: dict) -> list[NotebookNode]:
     return [output, *drawn(view["model_id"])]
 
 
-def rendered(notebook: NotebookNode) -> str:
-    notebook, cells = deepcopy(notebook), list[NotebookNode]()
+def rendered(path: Path) -> str:
+    notebook = deepcopy(pages[path])
+    cells: list[NotebookNode] = []
     for cell in notebook.cells:
         cell.metadata.pop("jupyter", None)
         if cell.cell_type == "markdown":
-            cell.source = DOWNLOADS.sub(list_of_downloads(), for_the_web(filled(cell.source)))
+            cell.source = DOWNLOADS.sub(
+                list_of_downloads(), for_the_web(filled(cell.source), path)
+            )
         if downloads.belongs_in_fold(cell, cells):
             cell.source = cell.source.removeprefix("# The solution's code\n")
             cells[-1].source = cells[-1].source.rstrip().removesuffix("</details>")
@@ -90,25 +93,17 @@ def rendered(notebook: NotebookNode) -> str:
 
 
 def list_of_downloads() -> str:
-    files = {edition.PDF: "the whole book as a PDF"} if os.environ.get("BOOK_PDF") else {}
-    files |= {edition.WHEEL: "the package's wheel"}
-    files |= {edition.ARCHIVE: "an archive of the source"} if edition.has_solutions() else {}
-    links = " and ".join(f"[{words}](../{name})" for name, words in files.items())
+    offered = {edition.PDF: "the whole book as a PDF"} if os.environ.get("BOOK_PDF") else {}
+    offered |= {edition.WHEEL: "the package's wheel"}
+    offered |= {edition.ARCHIVE: "an archive of the source"} if edition.has_solutions() else {}
+    links = " and ".join(f"[{words}](../{name})" for name, words in offered.items())
     return f"This site carries {links}."
 
 
 def replace_source(app: Any, name: str, source: list[str]) -> None:
     path = Path(app.env.doc2path(name)).resolve()
     if path.suffix != ".rst":
-        source[0] = rendered(pages[path])
-
-
-def refuse_survivors(app: Any, page: Any) -> None:
-    if not edition.has_solutions() and (titles := survivors(page)):
-        raise SystemExit(
-            f"{app.env.docname}: {titles[0]!r} looks like a solution, in a form that cannot be "
-            "left out. Tag its cells `solution`, or give it another title."
-        )
+        source[0] = rendered(path)
 
 
 def keep_punctuation(_app: Any, page: Any) -> None:
@@ -149,6 +144,19 @@ def add_buttons(app: Any, name: str, _template: str, context: dict, _page: Any) 
     context["header_buttons"][:0] = buttons
 
 
+def add_linked_files(site: Path) -> None:
+    """Copy the files that the pages link to, and name the links that lead nowhere."""
+    for path, notebook in pages.items():
+        for file in linked_files(notebook, path):
+            (site / file.relative_to(ROOT)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, site / file.relative_to(ROOT))
+        for link, target in link_targets(notebook, path).items():
+            if target not in PAGES and not (site / os.path.relpath(target, ROOT)).exists():
+                print(
+                    f"Warning: {path.relative_to(ROOT)} links to {link}, which is not on the site."
+                )
+
+
 def add_files(app: Any, error: Exception | None) -> None:
     if error:
         return
@@ -158,8 +166,9 @@ def add_files(app: Any, error: Exception | None) -> None:
     }
     downloads.write_notebooks(site, pages, names)
     downloads.write_wheel(site)
+    add_linked_files(site)
     if edition.has_solutions():
-        downloads.write_archive(site, pages)
+        downloads.write_archive(site, files)
     entries = json.dumps(list(search_entries(pages)))
     (site / "_static/statements.js").write_text(
         f"const STATEMENTS = {entries};", encoding="utf-8"
@@ -170,7 +179,6 @@ def setup(app: Any) -> dict[str, bool]:
     app.connect("config-inited", configure)
     app.connect("builder-inited", prepare_pages)
     app.connect("source-read", replace_source)
-    app.connect("doctree-read", refuse_survivors)
     app.connect("doctree-read", keep_punctuation)
     app.connect("html-page-context", add_buttons, priority=900)
     app.connect("build-finished", add_files)

@@ -63,35 +63,13 @@ def read(path: Path) -> NotebookNode:
         return (
             nbformat.reads(text, 4)
             if path.suffix == ".ipynb"
-            else read_myst_markdown_notebook(text)
+            else read_myst_markdown_notebook(text, path=path)
         )
     except Exception as error:
         raise SystemExit(f"{os.path.relpath(path)} cannot be read: {error}") from None
 
 
 NOTEBOOKS = [page for page in PAGES if any(c.cell_type == "code" for c in read(page).cells)]
-
-
-def files_beside(path: Path) -> list[Path]:
-    """Return the files in a page's folder and below it, other than pages and what tools leave."""
-    found = []
-    for folder, below, names in os.walk(path.parent):
-        below[:] = [name for name in below if name[0] not in "._"]
-        found += [Path(folder, name) for name in names if name[0] != "."]
-    return [file for file in found if file.suffix not in SUFFIXES]
-
-
-def named_files(notebook: NotebookNode, path: Path) -> list[Path]:
-    """Return the files of the book that a notebook's code quotes by name, or imports."""
-    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
-    quoted = set(re.findall(r"""["']([\w ./-]{1,200}\.\w+)["']""", code))
-    modules = re.findall(r"^\s*(?:from|import) (\w+)", code, re.M)
-    paths = [path.parent / name for name in (*quoted, *(f"{name}.py" for name in modules))]
-    paths += [file for file in files_beside(path) if file.name in quoted]
-    files = {file.resolve() for file in paths if file.is_file()}
-    return sorted(
-        file for file in files if ROOT in file.parents and file.suffix not in SUFFIXES
-    )
 
 
 def references_of(path: Path) -> Path:

@@ -10,14 +10,24 @@ from chapters import ROOT
 
 WHEEL = f"elmbook-{version('elmbook')}-py3-none-any.whl"
 ARCHIVE, PDF = "elmbook-source.zip", "elmbook.pdf"
+STRIPPED = (
+    ".without-solutions"  # marks the copy of the source that a class's edition is built from
+)
 NOTEBOOK_BRANCH = "notebooks"  # Colab opens a notebook only from a branch
+WRONG_ROUTE = (
+    "Only `make book SOLUTIONS=no`, or tools/build.py, builds the edition for a class."
+)
 
 
 def has_solutions() -> bool:
     choice = os.environ.get("SOLUTIONS") or "yes"
     if choice not in ("yes", "no"):
-        raise ValueError(f"SOLUTIONS must be yes or no; got {choice!r}.")
+        raise SystemExit(f"SOLUTIONS must be yes or no; got {choice!r}.")
     return choice == "yes"
+
+
+def is_stripped() -> bool:
+    return (ROOT / STRIPPED).exists()
 
 
 def repository() -> str | None:

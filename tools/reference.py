@@ -59,7 +59,10 @@ def search_entries(pages: dict[Path, NotebookNode]) -> Iterator[tuple[str, str, 
         name = page.relative_to(ROOT).with_suffix("").as_posix()
         for each in statements_of(page, pages[page]):
             yield each.name, f"{each.name}: {each.title or title(page)}", name, each.label
-    index, link = web_links(prose(BOOK / "terms.md")), r"\[(.*?)\]\(([\w-]+)\.html#(.*?)\)"
+    index, link = (
+        web_links(prose(BOOK / "terms.md"), BOOK / "terms.md"),
+        r"\[(.*?)\]\(([\w-]+)\.html#(.*?)\)",
+    )
     for places, words, name, anchor in re.findall(rf"^\| (.*?) \| {link} \|$", index, re.M):
         for place in places.split(", "):
             yield place, f"The paper's {place}: {words}", f"book/{name}", anchor

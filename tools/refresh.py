@@ -35,11 +35,11 @@ def refresh(paths: list[Path]) -> list[str]:
     done, problems = run(paths, "refresh")
     for path in NOTEBOOKS:
         notebook = done.get(path) or read(path)
-        if is_ours(notebook):
-            tidy(notebook, path)
+        tidy(notebook, path)
+        if path in done and is_ours(notebook):
             for cell in notebook.cells:
                 keep_references(cell)
-        if path in done or is_ours(notebook):
+        if path in done or notebook != read(path):
             nbformat.write(notebook, references_of(path))
     for page in (page for page in PAGES if page.suffix == ".md" and page.parent == BOOK):
         page.write_text(filled(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -2,35 +2,37 @@
 
 import os
 import re
-import warnings
-from base64 import b64decode
-from io import BytesIO
+from itertools import islice
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-import numpy as np
+import nbval.plugin
 import pytest
 from chapters import (
     BOOK,
     NOTEBOOKS,
+    ROOT,
     WIDGET,
     is_complaint,
     is_ours,
     may_warn,
     read,
     references_of,
+    tags,
 )
+from comparing import changed_markup, changed_pictures, changed_traces
+from IPython.core.displayhook import DisplayHook
 from nbval.plugin import IPyNbCell, IPyNbFile
-from PIL import Image
 from running import TURNS, share_results
 
 from elmbook.display.traces import KIND
 
-# In thousandths of a panel's width or height.
-TOLERANCE, ROUNDING_TOLERANCE = 10, 200
 # What a drawing command returns, such as "[<matplotlib.lines.Line2D at 0x7f…>]" or "<Axes: >".
 HANDLE = re.compile(r"<[\w.]+.* at 0x\w+>|<Axes.*>")
+CONTROL = (
+    "elmbook/control"  # the kind of an output that stands for a message about other outputs
+)
 
 
 class TextNotebook(IPyNbFile):
@@ -65,6 +67,8 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if isinstance(item, IPyNbCell):
+        if "skip-execution" in tags(item.cell):
+            pytest.skip("It is tagged skip-execution.")
         os.environ["ELMBOOK_TRACES"] = "1"  # for the kernel, which starts next
 
 
@@ -73,78 +77,80 @@ def pytest_runtest_teardown() -> None:
 
 
 def pytest_collectstart(collector: pytest.Collector) -> None:
-    # Every output has a plain-text twin, which is compared. The HTML holds the pictures.
     if hasattr(collector, "skip_compare"):
-        collector.skip_compare += ("text/html", KIND)
+        collector.skip_compare += (
+            "text/html",
+            "image/svg+xml",
+            KIND,
+        )  # comparing.py takes these
 
 
-def same_trace(new: str, stored: str) -> bool:
-    (words, _, numbers), (old_words, _, old_numbers) = (
-        new.rpartition("|"),
-        stored.rpartition("|"),
-    )
-    places, old_places = np.array(numbers.split(), int), np.array(old_numbers.split(), int)
-    tolerance = ROUNDING_TOLERANCE if words.endswith("rounding ") else TOLERANCE
-    alike = words == old_words and len(places) == len(old_places)
-    return alike and bool((np.abs(places - old_places) <= tolerance).all())
+def get_kernel_message(notebook: Any, **options: Any) -> dict:
+    """Pass on, as outputs, the messages that clear or update outputs. nbval would drop them."""
+    message = next_message(notebook, **options)
+    kind, content = message["msg_type"], message["content"]
+    if kind in ("clear_output", "update_display_data") or content.get("transient"):
+        data = content.get("data", {}) | {CONTROL: {"kind": kind, **content}}
+        return message | {"msg_type": "display_data", "content": {"data": data, "metadata": {}}}
+    return message
 
 
-def traces_in(outputs: list) -> list[str]:
-    return [line for output in outputs for line in output.get("data", {}).get(KIND, [])]
+def as_displayed(outputs: list) -> list:
+    """Return what a front end would show in the end, with each stream's text joined up."""
+    shown: list = []
+    by_id: dict = {}
+    clear_next = False
+    for output in outputs:
+        control = output.get("data", {}).pop(CONTROL, {})
+        display_id = control.get("transient", {}).get("display_id")
+        if control.get("kind") == "clear_output":
+            clear_next = control["wait"]
+            shown = shown if clear_next else []
+        elif control.get("kind") == "update_display_data":
+            by_id.get(display_id, output)["data"] = output["data"]
+        else:
+            shown = [output] if clear_next else [*shown, output]
+            by_id[display_id] = output
+            clear_next = False
+    return coalesce_streams(shown)
 
 
 def comparable(outputs: list, cell: Any) -> list:
     """Leave out what differs between two runs of the same code."""
     # nbval's way of running a cell makes a closing semicolon silence nothing.
-    silenced = re.search(r";\s*(#.*)?$", cell.source.strip())
-    return [
-        output
-        for output in outputs
-        if output.get("name") != "stderr"
-        and not (output["output_type"] == "execute_result" and silenced)
-        and not HANDLE.search(output.get("data", {}).get("text/plain", ""))
-    ]
-
-
-def same_pictures(new: list, stored: list) -> bool:
-    """Compare plain Matplotlib figures by their pixels, if one version drew both."""
-    encoded = (
-        [o.data["image/png"] for o in each if "image/png" in o.get("data", {})]
-        for each in (new, stored)
-    )
-    for pair in zip(*encoded, strict=False):
-        one, other = (Image.open(BytesIO(b64decode(each))) for each in pair)
-        if one.info.get("Software") != other.info.get("Software"):
-            warnings.warn(
-                "Another Matplotlib drew this figure. Run `make refresh`.", stacklevel=1
-            )
-        elif one.size != other.size or np.abs(np.array(one, int) - np.array(other)).max() > 127:
-            return False
-    return True
+    silenced = DisplayHook.semicolon_at_end_of_expression(cell.source)
+    kept = []
+    for output in outputs:
+        if HANDLE.search(output.get("data", {}).get("text/plain", "")):
+            del output["data"]["text/plain"]
+        result = output["output_type"] == "execute_result"
+        if output.get("name") != "stderr" and not (result and silenced):
+            kept.append(output)
+    return kept
 
 
 def compare_outputs(cell: Any, new: list, stored: list, skip_compare: Any = None) -> bool:
-    """Compare the text as nbval does, and then the data behind the figures."""
+    """Compare the text as nbval does, and then the pictures, the markup and the traces."""
+    ours = is_ours(cell.parent.nb)
     allowed = may_warn(cell.parent.nb, cell.cell)
     if notes := [output["text"] for output in new if is_complaint(output, allowed)]:
         cell.comparison_traceback = notes
         return False
-    if any(WIDGET in output.get("data", {}) for output in new) and not is_ours(cell.parent.nb):
+    if any(WIDGET in output.get("data", {}) for output in new) and not ours:
         return True  # a widget keeps what it draws in the front end, which saves none of it
     new, stored = comparable(new, cell.cell), comparable(stored, cell.cell)
     if not compare_text(cell, new, stored, skip_compare):
         return False
-    if not same_pictures(new, stored):
-        cell.comparison_traceback.append("A figure changed.")
-        return False
-    if not traces_in(stored):  # Jupyter saved it, and only `make refresh` records figures
-        return True
-    pairs = zip([*traces_in(new), "end |"], [*traces_in(stored), "end |"], strict=False)
-    changed = [pair for pair in pairs if not same_trace(*pair)]
-    cell.comparison_traceback += [
-        f"A figure changed.\nnew:    {a}\nstored: {b}" for a, b in changed[:3]
+    stem = ROOT / f"_build/nbval/{cell.path.parent.name}-{cell.path.stem}-cell-{cell.cell_num}"
+    changes = [
+        *changed_pictures(new, stored, stem),
+        *([] if ours else changed_markup(new, stored)),
+        *islice(changed_traces(new, stored), 3),
     ]
-    return not changed
+    cell.comparison_traceback += changes
+    return not changes
 
 
 compare_text, IPyNbCell.compare_outputs = IPyNbCell.compare_outputs, compare_outputs
+next_message, IPyNbFile.get_kernel_message = IPyNbFile.get_kernel_message, get_kernel_message
+coalesce_streams, nbval.plugin.coalesce_streams = nbval.plugin.coalesce_streams, as_displayed

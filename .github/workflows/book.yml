@@ -26,10 +26,10 @@ jobs:
     outputs:
       publish: ${{ steps.site.outcome == 'success' }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v5
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
@@ -43,7 +43,7 @@ jobs:
         run: .ci/run
       - id: pages
         if: env.PUBLISH == 'true'
-        uses: actions/configure-pages@v5
+        uses: actions/configure-pages@v6
       - name: Build the chosen edition
         if: env.PUBLISH == 'true'
         env:
@@ -52,7 +52,7 @@ jobs:
         run: make pdf
       - id: site
         if: env.PUBLISH == 'true'
-        uses: actions/upload-pages-artifact@v3
+        uses: actions/upload-pages-artifact@v5
         with:
           path: _build/html
 
@@ -68,7 +68,7 @@ jobs:
       url: ${{ steps.deployment.outputs.page_url }}
     steps:
       - id: deployment
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
 
   # Colab opens a notebook only from a branch. A class's edition has no such branch.
   notebooks:
@@ -81,7 +81,7 @@ jobs:
       REMOTE: https://x-access-token:${{ github.token }}@github.com/${{ github.repository }}.git
       SOLUTIONS: ${{ vars.SOLUTIONS }}
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           name: github-pages
       - name: Replace or remove the branch

@@ -49,18 +49,38 @@ def folded_result(html: str) -> str:
     return f"<details>{SUMMARY}<u>Show its result</u></summary>{html}</details>"
 
 
+SOLUTION_CELLS = ("# The solution's code", "# Checks of the solution")
+
+
+def _shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
 def keep_solutions_out_of_tracebacks() -> None:
     """In Jupyter, let a solution or a check that fails give its error, without its code."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell = _shell()
     if shell is None or hasattr(shell, "usual_traceback"):
         return
     shell.usual_traceback = shell.InteractiveTB.mode
 
-    def choose_mode(cell: Any) -> None:
-        secret = cell.raw_cell.startswith(("# The solution's code", "# Checks of the text"))
-        shell.InteractiveTB.set_mode("Minimal" if secret else shell.usual_traceback)
+    def before_cell(cell: Any) -> None:
+        shell.in_solution = cell.raw_cell.startswith(SOLUTION_CELLS)
+        hidden = shell.in_solution or cell.raw_cell.startswith("# Checks of the text")
+        shell.InteractiveTB.set_mode("Minimal" if hidden else shell.usual_traceback)
 
-    shell.events.register("pre_run_cell", choose_mode)
+    shell.events.register("pre_run_cell", before_cell)
+
+
+def note(text: str) -> None:
+    """Print a note on stderr. For a reader, one that quotes a solution is folded instead."""
+    tested = rendering() or os.environ.get("ELMBOOK_TRACES")
+    if tested or not getattr(_shell(), "in_solution", False):
+        print(text, file=sys.stderr)
+        return
+    from IPython.display import display
+
+    summary = "This run differs from the solution"
+    display(Shown(f"<details>{SUMMARY}{summary}</summary>{escape(text)}</details>", summary))
 
 
 def source(*functions: Callable | ModuleType, folded: bool = True) -> Shown:

@@ -1,8 +1,9 @@
 """Tying the book's sentences to its results, without stopping a reader who changes them."""
 
-import sys
 from collections.abc import Callable
 from decimal import Decimal
+
+from .outputs import note
 
 
 def check(condition: object | Callable[[], object], words: str) -> None:
@@ -20,7 +21,7 @@ def finding(condition: object | Callable[[], object], words: str) -> str:
             return words
     except (LookupError, ValueError, TypeError, ArithmeticError):
         pass  # the words are about something that this run lacks
-    print(f'Note: this run differs from the text, which says "{words}"', file=sys.stderr)
+    note(f'Note: this run differs from the text, which says "{words}"')
     return ""
 
 

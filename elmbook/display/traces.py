@@ -44,7 +44,8 @@ def traces(figure: Any) -> Iterator[str]:
             label = str(mark.get_label() or "").partition("_")[0]  # Matplotlib's own start so
             name = " ".join(filter(None, [name, label, mark.get_gid()]))
             yield f"panel {number}, {name} | {_summary(places)}"
-        for mesh in (each for each in ax.collections if each.get_array() is not None):
+        coloured = [*ax.collections, *ax.images]
+        for mesh in (each for each in coloured if each.get_array() is not None):
             shades = np.ma.filled(mesh.norm(mesh.get_array().ravel()), 0).clip(0, 1)
             yield f"panel {number}, shades | {_summary(shades[:, None])}"
 

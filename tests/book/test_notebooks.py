@@ -138,7 +138,9 @@ def test_exercises_have_a_place_to_work_and_one_is_left_to_set(path):
     assert len(folds) >= 4 and folds == ["Solution"] * (len(folds) - 1) + ["Hint"]
     for cell in code_cells(path):
         last = ast.parse(cell.source).body[-1]
-        if "solution" in tags(cell):
+        if tags(cell) == {"solution", "remove-cell"}:
+            assert cell.source.startswith("# Checks of the solution\n")
+        elif "solution" in tags(cell):
             assert ast.unparse(last).startswith("answer(")
             assert cell.source.startswith("# The solution's code\n")
         elif not tags(cell):
@@ -156,7 +158,7 @@ def test_a_solution_imports_what_it_uses(path):
         return {alias.asname or alias.name for line in lines for alias in line.names}
 
     elsewhere = set().union(*map(imported, code_cells(path)))
-    for cell in (cell for cell in code_cells(path) if "solution" in tags(cell)):
+    for cell in (cell for cell in code_cells(path) if tags(cell) == {"solution"}):
         assert names(ast.parse(cell.source), ast.Load) & elsewhere <= imported(cell)
 
 

@@ -116,6 +116,16 @@ def test_every_number_of_a_sample_of_chapters_can_be_changed():
     assert run.returncode == 0 and "'result': " in run.stdout, run.stdout + run.stderr
 
 
+def test_a_note_on_a_solution_is_folded():
+    notebook = read(BOOK / "outlier.ipynb")
+    failing = new_code_cell("# Checks of the solution\ncheck(False, 'the secret')")
+    notebook.cells = [notebook.cells[2], failing]
+    execute(notebook)
+    (note,) = failing.outputs
+    assert note.data["text/html"].startswith("<details>") and "secret" in note.data["text/html"]
+    assert "secret" not in note.data["text/plain"]
+
+
 def test_a_solution_that_fails_does_not_show_its_code():
     notebook = read(BOOK / "elm.ipynb")
     place = next(i for i, cell in enumerate(notebook.cells) if "solution" in tags(cell))
