@@ -30,15 +30,17 @@ class ELMRegressor(MultiOutputMixin, RegressorMixin, BaseELM):
     n_hidden : int, tuple of int or None
         The number of units. A tuple stacks layers, each initialised on the output of the last.
         None means no hidden layer.
-    init : "anchored", "normal", "uniform", "student_t", "rbm", an RBM, or (W, b)
+    init : "anchored", "normal", "uniform", "student_t", "rbm", an RBM, a function, or (W, b)
         "anchored" makes each unit turn at a random training row. The next three draw every
         weight and bias independently; Student's t has three degrees of freedom. An RBM is
         cloned and trained on the scaled inputs, and "rbm" is one with its defaults and a rate
         that suits the width. A given W is d × m, applies to the scaled
-        inputs and sets the width.
+        inputs and sets the width. A function is called as ``init(X, m, rng)``, with the scaled
+        inputs, the width and a NumPy generator, and returns (W, b).
     scale : float
         The spread of the draws: the standard deviation for "normal", the half-width for
-        "uniform", and a multiplier for "student_t" and "anchored". An RBM or a given W ignores it.
+        "uniform", and a multiplier for "student_t", "anchored" and a function. An RBM or a
+        given W ignores it.
     activation : "sigmoid", "tanh", "relu" or a function
         The function g, applied to each entry.
     alpha : "loo", "gcv", float, or a float for each target

@@ -1,5 +1,6 @@
 """Drawing hidden layers, and applying them to rows."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias
 
@@ -13,7 +14,7 @@ from .method import Activation, hidden_layer
 from .rbm import RBM
 
 Layer: TypeAlias = tuple[np.ndarray, np.ndarray]
-Init: TypeAlias = str | RBM | Layer
+Init: TypeAlias = str | RBM | Layer | Callable[[np.ndarray, int, Generator], Layer]
 
 LINK = 0.5  # times √(m/d), the factor on the direct links beside anchored units. It was tuned.
 
@@ -109,14 +110,17 @@ def layer_widths(n_hidden: Any, init: Init) -> tuple[int, ...]:
         if len(widths) > 1:
             raise ValueError("init=(W, b) gives one layer, so n_hidden cannot ask for more.")
         return (np.size(init[1]),)
-    if not isinstance(init, RBM):
-        check_choice("init", init, ["anchored", *DISTRIBUTIONS, "rbm"], "an RBM or (W, b)")
+    if not isinstance(init, RBM) and not callable(init):
+        choices = ["anchored", *DISTRIBUTIONS, "rbm"]
+        check_choice("init", init, choices, "an RBM, a function or (W, b)")
     return tuple(map(int, widths))
 
 
 def layer_kind(init: Init) -> str:
     if isinstance(init, str):
         return "drawn" if init in DISTRIBUTIONS else init
+    if callable(init):
+        return "drawn"
     return "rbm" if isinstance(init, RBM) else "given"
 
 
@@ -129,6 +133,8 @@ def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Generator)
         seed = rng if rbm.random_state is None else rbm.random_state
         rbm.set_params(n_hidden=m, random_state=seed)
         return rbm.fit(X).as_layer()
+    if callable(init):
+        return _from_function(init, X, m, scale, rng)
     if init == "anchored":
         return _anchored(X, m, scale, rng)
     # One unit to a row, so that a wider layer with the same seed extends a narrower one.
@@ -164,6 +170,16 @@ def _choose_inputs(d: int, varying: np.ndarray, m: int, rng: Generator) -> np.nd
     with_none = np.flatnonzero(~chosen[varying].any(axis=0))
     chosen[rng.choice(varying, size=len(with_none)), with_none] = True
     return chosen
+
+
+def _from_function(
+    init: Callable, X: np.ndarray, m: int, scale: float, rng: Generator
+) -> Layer:
+    drawn = init(X, m, rng)
+    if not isinstance(drawn, tuple | list) or len(drawn) != 2 or np.size(drawn[1]) != m:
+        raise ValueError(f"init must return a pair (W, b) of {m} units, as it was asked to.")
+    W, b = _given(drawn[0], drawn[1], X.shape[1])
+    return scale * W, scale * b
 
 
 def _given(W: np.ndarray, b: np.ndarray, n_inputs: int) -> Layer:

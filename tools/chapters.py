@@ -86,6 +86,10 @@ def tags(cell: NotebookNode) -> set[str]:
     return set(cell.metadata.get("tags", []))
 
 
+def is_visible(cell: NotebookNode) -> bool:
+    return cell.cell_type == "code" and tags(cell) <= {"recipe"}
+
+
 def prose(page: Path | NotebookNode) -> str:
     if isinstance(page, Path) and page.suffix != ".ipynb":
         return page.read_text(encoding="utf-8")

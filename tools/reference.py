@@ -75,7 +75,7 @@ def entry(name: str) -> str:
     thing, path = resolve_name(f"elmbook.{name}"), name.split(".")
     member = len(path) > 1 and path[-2][0].isupper()
     text = f"{'####' if member else '###'} {'.'.join(path[-2:]) if member else path[-1]}\n\n"
-    if callable(thing) and not name.endswith(("Warning", "Report", "LeastSquares")):
+    if callable(thing) and not name.endswith(("Warning", "Report", "LeastSquares", "FileFit")):
         text += f"```python\n{path[-1]}({_arguments(thing)})\n```\n\n"
     text += _markdown(inspect.getdoc(thing) or "") + "\n"
     if name == "Report":

@@ -1,7 +1,7 @@
 """RBM pre-training on the letters (§4.4): its trial, its figure and its claims."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,13 @@ from sklearn.model_selection import StratifiedKFold
 from .._inputs.validation import check_same_length, check_table
 from ..datasets import load_letters
 from ..display import BLUE, GOLD, GREEN, PURPLE, RED, band, digits, panels, strips
+from ..estimators import ELMRegressor
 from ..layers import Init, draw_layers
 from ..linalg import triangle_of
 from ..method import decompose, solve
 from ..rbm import RBM
 from .claims import Results, Settings, claim, verdict
-from .running import Split, experiment, run_trials, trial_seeds
+from .running import Split, experiment, is_plain, run_trials, trial_seeds
 
 PLAIN_RBM = RBM(visible="bernoulli", scale=0.1, learning_rate=0.01, n_epochs=5)
 TUNED = "visible", "scale", "learning_rate", "n_epochs"
@@ -61,10 +62,15 @@ class Pretraining(NamedTuple):
 
 
 def layer_trial(
-    data: Split, seed: int, widths: tuple[int, ...], init: Init, scale: float = 1
+    data: Split,
+    seed: int,
+    widths: tuple[int, ...],
+    init: Init,
+    scale: float = 1,
+    **settings: Any,
 ) -> dict:
     """Fit the paper's classifier step by step, so that one SVD serves every cutoff."""
-    hidden = draw_layers(data.X, widths, seed, init=init, scale=scale)
+    hidden = draw_layers(data.X, widths, seed, init=init, scale=scale, **settings)
     classes = np.unique(data.y)
     n = len(data.X)
     m = widths[-1]
@@ -102,14 +108,16 @@ def layer_trial(
     }
 
 
-@experiment(load_letters)
-def pretraining(
-    seed: int = 0, progress: bool = False, *, X: Any = None, y: Any = None
-) -> Pretraining:
+@experiment(load_letters, n_hidden=800)
+def pretraining(seed: int, progress: bool, X: Any, y: Any, model: ELMRegressor) -> Pretraining:
     """Cross-validate layers of 800 units, each drawn or trained inside its fold.
 
-    A table of your own needs labels in y, and gets at most one unit for ten rows.
+    A table of your own needs labels in y, and gets at most one unit for ten rows. A model's
+    ``init`` and ``scale`` make the layer called "random". Its readout must be the paper's.
     """
+    if not is_plain(model):
+        raise ValueError("This experiment needs one layer, alpha=0, and no intercept or links.")
+    shared: dict = {"activation": model.activation, "input_scaling": model.input_scaling}
     X = check_table(X, "X").astype(float)
     y = pd.factorize(np.ravel(y), sort=True)[0]
     check_same_length(X=X, y=y)
@@ -117,18 +125,20 @@ def pretraining(
         raise ValueError("y needs two or more classes, each on ten rows or more, and no NaN.")
     folds = list(StratifiedKFold(10, shuffle=True, random_state=seed % 2**32).split(X, y))
     seeds = trial_seeds(seed, 10)
-    m = min(800, len(X) // 10)
+    m = min(cast(int, model.n_hidden), len(X) // 10)
 
     def try_candidate(rbm: RBM) -> Iterator[dict]:
         # The search sees only the first fold's training rows, and holds a fifth of them out.
         rows = np.random.default_rng(seed).permutation(folds[0][0])
         test, train = np.split(rows, [len(rows) // 5])
-        found = layer_trial(Split(X[train], y[train], X[test], y[test]), seeds[0], (m,), rbm)
+        found = layer_trial(
+            Split(X[train], y[train], X[test], y[test]), seeds[0], (m,), rbm, **shared
+        )
         yield {name: getattr(rbm, name) for name in TUNED} | found
 
     tuning = run_trials(try_candidate, CANDIDATES, "tuning the RBM", progress)
     layers: dict[str, tuple] = {
-        "random": ((m,), "normal"),
+        "random": ((m,), model.init, model.scale),
         "RBM": ((m,), PLAIN_RBM),
         "Gaussian RBM": ((m,), clone(PLAIN_RBM).set_params(visible="gaussian")),
         "small random": ((m,), "normal", PLAIN_RBM.scale),
@@ -140,7 +150,11 @@ def pretraining(
         fold, layer = case
         train, test = folds[fold]
         data = Split(X[train], y[train], X[test], y[test])
-        yield {"fold": fold, "layer": layer, **layer_trial(data, seeds[fold], *layers[layer])}
+        yield {
+            "fold": fold,
+            "layer": layer,
+            **layer_trial(data, seeds[fold], *layers[layer], **shared),
+        }
 
     cases = [(k, name) for name in layers for k in range(10 if name in LAYER_COLOURS else 3)]
     table = run_trials(trials, cases, "cross-validation", progress)

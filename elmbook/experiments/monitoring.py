@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import clone
 from sklearn.datasets import load_diabetes, make_friedman1
 from sklearn.metrics import r2_score, roc_auc_score
 
+from .. import method
 from .._warnings.categories import ExtrapolationWarning
 from ..datasets import load_house_prices
 from ..display import digits
@@ -25,6 +27,8 @@ MONITORS = {
     "largest training leverage": ("max_leverage", 1, 0.9999),
     "mean query leverage": ("query_leverage", 1, 1e12),
 }
+INTERVENTIONS = ["fails_with_ridge", "fails_truncated"]
+INTERVENTIONS += ["fails_shrunk_everywhere", "fails_shrunk_in_training"]
 
 
 def survey_tables() -> dict[str, tuple]:
@@ -36,9 +40,7 @@ def survey_tables() -> dict[str, tuple]:
 
 
 @experiment()
-def survey(
-    seed: int = 0, progress: bool = False, *, X: Any = None, y: Any = None
-) -> pd.DataFrame:
+def survey(seed: int, progress: bool, X: Any, y: Any, base: ELMRegressor) -> pd.DataFrame:
     """Make 300 fits to each of three data sets, drawing the rows, width and range at random."""
     tables = survey_tables() if X is None else {"yours": (X, y)}
 
@@ -49,11 +51,12 @@ def survey(
             high = np.log([0.7 * len(X), 300, 16])
             rows, units, scale = np.exp(rng.uniform(low, high))
             data = split(X, y, seed, int(rows))
-            model = ELMRegressor.paper(int(units), scale=scale, random_state=seed)
+            drawn = {"n_hidden": int(units), "scale": scale, "random_state": seed}
+            model = clone(base).set_params(**drawn)
             report = model.fit(data.X, data.y).report_
             H = model.hidden_matrix(data.X)
             H_test = model.hidden_matrix(data.X_test)
-            predicted = H_test @ model.coef_
+            predicted = H_test @ model.coef_ + model.intercept_
             yield {
                 "data": name,
                 "seed": seed,
@@ -82,18 +85,29 @@ def fails(predicted: np.ndarray, data: Split) -> bool:
 def interventions(
     H: np.ndarray, H_test: np.ndarray, data: Split, failed: bool, condition: float
 ) -> dict[str, float]:
-    """Give a failed fit a ridge, or bring a sound one to the edge. Return 1 if it then fails."""
+    """Regularise a failed fit, or shrink one unit of a sound fit. Return 1 if it then fails."""
+    found = dict.fromkeys(INTERVENTIONS, np.nan)
     if failed:
         ridged = ELMRegressor.readout(fit_intercept=False).fit(H, data.y)
-        return {"fails_with_ridge": float(fails(H_test @ ridged.coef_, data))}
-    if condition > 1e6:
-        return {}
-    shrink = np.r_[1e-6, np.ones(H.shape[1] - 1)]  # the first unit
-    beta = least_squares(H * shrink, data.y, cutoff=0).coef
-    return {
-        "fails_shrunk_everywhere": float(fails(H_test * shrink @ beta, data)),
-        "fails_shrunk_in_training": float(fails(H_test @ beta, data)),
-    }
+        found["fails_with_ridge"] = fails(H_test @ ridged.coef_, data)
+        found["fails_truncated"] = fails(H_test @ truncated_svd(H, data.y), data)
+    elif condition <= 1e6:
+        shrink = np.r_[1e-6, np.ones(H.shape[1] - 1)]  # the first unit
+        beta = least_squares(H * shrink, data.y, cutoff=0).coef
+        found["fails_shrunk_everywhere"] = fails(H_test * shrink @ beta, data)
+        found["fails_shrunk_in_training"] = fails(H_test @ beta, data)
+    return {name: float(value) for name, value in found.items()}
+
+
+def truncated_svd(H: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Keep the leading singular values, as many as give the least trimmed leave-one-out error."""
+    U, sigma, Vt = method.svd(H)
+    rank = min(np.count_nonzero(sigma > 1e-13 * sigma[0]), len(H) - 1)
+    U, picard = U[:, :rank], U[:, :rank].T @ y
+    residuals = y[:, None] - np.cumsum(U * picard, axis=1)
+    slack = np.maximum(1 - np.cumsum(U**2, axis=1), method.LEAST_SLACK)
+    kept = 1 + method.trimmed_mean((residuals / slack) ** 2, len(H)).argmin()
+    return Vt[:kept].T @ (picard[:kept] / sigma[:kept])
 
 
 def warns_at_predict(model: ELMRegressor, X: np.ndarray) -> bool:
@@ -124,6 +138,8 @@ def risk(fits: pd.DataFrame, monitor: str) -> pd.Series:
 
 def auc(fits: pd.DataFrame, monitor: str) -> float:
     """Return the chance that a fit that is worse than the mean looks riskier than another one."""
+    if fits["failed"].nunique() < 2:
+        return np.nan
     return roc_auc_score(fits["failed"], risk(fits, monitor))
 
 

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import product
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from .._inputs.validation import check_number
 from ..datasets import make_outlier_data
 from ..display import BLUE, GREEN, RED, digits, panels, spread, strips
 from ..estimators import ELMRegressor
@@ -15,10 +16,8 @@ from .claims import Results, Settings, claim, verdict
 from .running import Split, experiment, run_trials, split, trial_seeds
 
 PAPER_OUTLIER = {"eigenvalue": 6.08e-6, "norm": 2.41e5, "variance": 2.32e7}
-# The multiple of the centre at which the outlier lies, and the input scaling.
-CASES = {"no outlier": (1, "minmax"), "outlier": (10, "minmax"), "robust": (10, "robust")}
-# Units and ridge. The first is the paper's model.
-MODELS = ((5, 0), (20, 0), (20, 1e-6))
+# The multiple of the centre at which the outlier lies, and any change of the input scaling.
+CASES = {"no outlier": (1, None), "outlier": (10, None), "robust": (10, "robust")}
 
 
 def outlier_split(seed: int, distance: float = 10) -> Split:
@@ -35,14 +34,16 @@ def outlier_split(seed: int, distance: float = 10) -> Split:
 
 
 def with_outlier(data: Split, distance: float) -> Split:
-    """Move a table's last training row as many deviations out as equation 10's first column."""
+    """Move the last training row as many standard deviations out as equation 10's outlier."""
     far = data.X.mean(axis=0) + 10 * (distance - 1) * data.X.std(axis=0)
     return data if distance == 1 else data._replace(X=np.vstack([data.X[:-1], far]))
 
 
 def outlier_trial(data: Split, seed: int, n_hidden: int = 5, **settings: Any) -> dict:
     """Fit the paper's model once, and measure it."""
-    model = ELMRegressor.paper(n_hidden, random_state=seed, **settings).fit(data.X, data.y)
+    model = ELMRegressor.paper(n_hidden, **settings | {"random_state": seed}).fit(
+        data.X, data.y
+    )
     report = model.report_
     errors = model.predict(data.X_test) - data.y_test
     return {
@@ -57,20 +58,24 @@ def outlier_trial(data: Split, seed: int, n_hidden: int = 5, **settings: Any) ->
     }
 
 
-@experiment()
-def outlier(
-    seed: int = 0, progress: bool = False, *, X: Any = None, y: Any = None
-) -> pd.DataFrame:
+@experiment(n_hidden=5)
+def outlier(seed: int, progress: bool, X: Any, y: Any, model: ELMRegressor) -> pd.DataFrame:
     """Fit with and without the outlier on 300 draws of the data and the weights.
 
-    In a table of your own, one training row is moved 90 deviations away in every column.
+    In a table of your own, one training row moves 90 standard deviations in every column.
+    It fits the model, then four times its units, and then those with α = 10⁻⁶.
     """
+    check_number("n_hidden", model.n_hidden, min_val=1, whole=True)
+    m = cast(int, model.n_hidden)
+    variants = (m, model.alpha), (4 * m, model.alpha), (4 * m, 1e-6)
 
     def trials(seed: int) -> Iterator[dict]:
         own = None if X is None else split(X, y, seed)
-        for (case, (distance, scaling)), (units, alpha) in product(CASES.items(), MODELS):
+        for (case, (distance, scaling)), (units, alpha) in product(CASES.items(), variants):
             data = with_outlier(own, distance) if own else outlier_split(seed, distance)
-            found = outlier_trial(data, seed, units, alpha=alpha, input_scaling=scaling)
+            scaling = scaling or model.input_scaling
+            changes = {"n_hidden": units, "alpha": alpha, "input_scaling": scaling}
+            found = outlier_trial(data, seed, **model.get_params(deep=False) | changes)
             yield {"seed": seed, "case": case, "units": units, "alpha": alpha, **found}
 
     return run_trials(trials, trial_seeds(seed, 300), "outlier", progress)
@@ -79,7 +84,7 @@ def outlier(
 def outlier_figure(fits: pd.DataFrame) -> Figure:
     """The smallest singular value and the test error of the paper's five units."""
     figure, axes = panels()
-    cases = fits.query("units == 5").groupby("case", sort=False)
+    cases = fits[fits["units"] == fits["units"].min()].groupby("case", sort=False)
     for ax, column in zip(axes, ("singular_value", "relative_mse"), strict=True):
         groups = {
             case.replace("robust", "outlier,\nrobust"): rows[column] for case, rows in cases

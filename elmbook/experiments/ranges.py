@@ -8,13 +8,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
+from sklearn.base import clone
 
 from ..datasets import load_house_prices
 from ..display import BLUE, GREY, PURPLE, RED, digits, panels, spread, strips
 from ..display.style import EIGENVALUE
+from ..estimators import ELMRegressor
 from ..layers import dead_units, draw_layers
 from .claims import Results, Settings, claim
-from .running import Split, experiment, run_trials, split, trial_seeds
+from .running import (
+    Split,
+    experiment,
+    is_plain,
+    layer_settings,
+    many_fits,
+    run_trials,
+    split,
+    trial_seeds,
+)
 
 # √5 and √10 are the paper's Normal(0, 5) and Normal(0, 10) if those numbers are variances.
 SCALES = (0.01, 0.1, 1, 5**0.5, 10**0.5, 5, 10)
@@ -29,72 +40,98 @@ BINS = np.linspace(-30, 30, 61), np.linspace(0, 1, 21)  # of the weights and the
 
 
 def range_trial(data: Split, seed: int, n_hidden: int = 50, **settings: Any) -> dict:
-    """Fit the paper's model once, and measure it."""
-    hidden = draw_layers(data.X, (n_hidden,), seed, **settings)
-    H = hidden(data.X)
-    beta, _, rank, sigma = np.linalg.lstsq(H, data.y)
+    """Fit the paper's model once, with any parameters changed, and measure it."""
+    model = ELMRegressor.paper(n_hidden, **settings | {"random_state": seed})
+    if is_plain(model):  # NumPy alone is quicker
+        hidden = draw_layers(data.X, (n_hidden,), seed, **layer_settings(model))
+        H = hidden(data.X)
+        beta, _, rank, sigma = np.linalg.lstsq(H, data.y)
+        predicted = hidden(data.X_test) @ beta
+    else:
+        hidden = model.fit(data.X, data.y).hidden_layers_
+        H = hidden(data.X)[:, : hidden.n_units]
+        rank, sigma = model.report_.rank, model.report_.singular_values
+        predicted = model.predict(data.X_test)
+    low, high = hidden.bounds or (np.nan, np.nan)
+    margin = 0.05 * (high - low)
     return {
-        "saturated": np.mean(np.abs(H - 0.5) > 0.45),
-        "dead": dead_units(H.mean(axis=0), (0, 1)).sum(),
+        "saturated": np.mean((low + margin > H) | (high - margin < H))
+        if high < np.inf
+        else np.nan,
+        "dead": dead_units(H.mean(axis=0), hidden.bounds).sum(),
         "rank": rank,
         "eigenvalue": sigma[-1] ** 2,
-        "mse": np.mean((hidden(data.X_test) @ beta - data.y_test) ** 2),
+        "mse": np.mean((predicted - data.y_test) ** 2),
         "mse_of_mean": np.mean((data.y.mean() - data.y_test) ** 2),
     }
 
 
 @experiment(load_house_prices)
 def initial_range(
-    seed: int = 0, progress: bool = False, *, X: Any = None, y: Any = None
+    seed: int, progress: bool, X: Any, y: Any, model: ELMRegressor
 ) -> pd.DataFrame:
-    """Fit 50 units for each distribution, scaling and range, on 50 splits."""
+    """Fit 50 units for each distribution, scaling and range, on 50 splits.
+
+    It varies ``scale``. A model with another ``init`` or ``input_scaling`` gets only that one.
+    """
+    own = model.init, model.input_scaling
+    draws = DRAWS if isinstance(model.init, str) and own == DRAWS[0] else [own]
 
     def trials(seed: int) -> Iterator[dict]:
         data = split(X, y, seed)
-        for (init, scaling), scale in product(DRAWS, SCALES):
-            found = range_trial(data, seed, init=init, scale=scale, input_scaling=scaling)
-            yield {"seed": seed, "init": init, "scaling": scaling, "scale": scale, **found}
+        for (init, scaling), scale in product(draws, SCALES):
+            changes = {"init": init, "scale": scale, "input_scaling": scaling}
+            found = range_trial(data, seed, **model.get_params(deep=False) | changes)
+            name = init if isinstance(init, str) else getattr(init, "__name__", "given")
+            yield {"seed": seed, "init": name, "scaling": str(scaling), "scale": scale, **found}
 
     fits = run_trials(trials, trial_seeds(seed, 50), "initial range", progress)
-    fits.attrs["histograms"] = _histograms(X, y, int(fits["seed"].iloc[0]))
+    fits.attrs["histograms"] = _histograms(X, y, int(fits["seed"].iloc[0]), model)
     return fits
 
 
-def _histograms(X: ArrayLike, y: ArrayLike, seed: int) -> dict[int, list]:
-    """Count the weights and the hidden values of one seed, at each deviation of the figure."""
+def _histograms(X: ArrayLike, y: ArrayLike, seed: int, model: ELMRegressor) -> dict[int, list]:
+    """Count the weights and the hidden values of one seed, at each range of the figure."""
     data = split(X, y, seed)
     counts = {}
     for scale in COLOURS:
-        hidden = draw_layers(data.X, (50,), seed, scale=scale)
-        samples = zip((np.vstack(hidden.layers[0]), hidden(data.X)), BINS, strict=True)
+        with many_fits():
+            fitted = clone(model).set_params(scale=scale, random_state=seed).fit(data.X, data.y)
+        hidden = fitted.hidden_layers_
+        low, high = hidden.bounds or (0, 1)
+        values = (hidden(data.X)[:, : hidden.n_units] - low) / min(high - low, 2)
+        samples = zip((np.vstack(hidden.layers[0]), values), BINS, strict=True)
         counts[scale] = [np.histogram(*sample)[0].tolist() for sample in samples]
     return counts
 
 
 def range_figure(fits: pd.DataFrame, *, X: Any = None, y: Any = None) -> Figure:
     """The four panels of the paper's Fig. 2. The histograms show the first seed."""
-    figure, (weights, values, eigenvalues, errors) = panels(2, 2, 2.7)
-    fits = fits.query("init == 'normal' and scaling == 'minmax'")
     histograms = fits.attrs.get("histograms")
-    if X is not None or not histograms:
-        table = load_house_prices() if X is None else (X, y)
-        histograms = _histograms(*table, seed=int(fits["seed"].iloc[0]))
+    if not histograms and X is None:
+        raise ValueError(
+            "These fits have lost their histograms. Give the X and y that made them."
+        )
+    first = fits.iloc[0]
+    histograms = histograms or _histograms(X, y, int(first["seed"]), ELMRegressor.paper(50))
+    fits = fits[(fits["init"] == first["init"]) & (fits["scaling"] == first["scaling"])]
+    figure, (weights, values, eigenvalues, errors) = panels(2, 2, 2.7)
     for scale, colour in COLOURS.items():
         outline = {"density": True, "histtype": "step", "color": colour, "lw": 1.5}
         for ax, bins, counts in zip((weights, values), BINS, histograms[scale], strict=True):
-            ax.hist(bins[:-1], bins, weights=counts, label=f"deviation {scale}", **outline)
+            ax.hist(bins[:-1], bins, weights=counts, label=f"range {scale}", **outline)
     for ax, column, gid in ((eigenvalues, "eigenvalue", "rounding"), (errors, "mse", None)):
         groups = {str(s): fits[column][fits["scale"] == s].clip(lower=1e-26) for s in COLOURS}
         strips(ax, groups, COLOURS.values(), gid=gid)
-        ax.set(xlabel="deviation of the weights", yscale="log")
+        ax.set(xlabel="range of the weights", yscale="log")
     baseline = fits["mse_of_mean"].median()
     errors.axhline(baseline, color=GREY, ls=":", label="predicting the mean")
     weights.set(xlabel="weight or bias", ylabel="density")
     values.set(xlabel="hidden value", ylabel="density")
     eigenvalues.set(ylabel=EIGENVALUE, ylim=(1e-27, 1e3))
     errors.set_ylabel("test MSE")
-    weights.legend(loc="upper right", handlelength=0.8, borderaxespad=0)
-    errors.legend(loc="upper left")
+    weights.legend()
+    errors.legend()
     return figure
 
 

@@ -21,7 +21,7 @@ def four_causes(results: Results) -> Settings:
         "deviation 1 to 10, min-max inputs": [
             ranges.range_fits(results, s)["eigenvalue"].median() for s in (1, 10)
         ],
-        "10 to 150 units, ten columns": by_width[[10, 150]],
+        "10 to 150 units, on the reduced table": by_width[[10, 150]],
         "one outlier, 5 units": [
             outliers.outlier_fits(results, c)["eigenvalue"].median()
             for c in ("no outlier", "outlier")
@@ -39,15 +39,26 @@ CLAIMS += [outliers.numbers, outliers.flat_columns, outliers.learning]
 CLAIMS += [letters.uniform_values, letters.flat_units, letters.table_1]
 CLAIMS += [letters.mean_of_the_pseudoinverse, letters.accuracy]
 CLAIMS += [monitoring.degeneration, four_causes, monitoring.monitoring]
+OF_THE_PAPERS_DATA = [widths.falling_eigenvalue, outliers.numbers, letters.table_1]
+OF_THE_PAPERS_DATA += [letters.mean_of_the_pseudoinverse]
 
 
 def scorecard(results: Results) -> pd.DataFrame:
     """Judge each claim by its rule. ``ours`` has a line for each setting, with its outcome.
 
-    A claim is left out if one of its experiments is not among the results.
+    A claim is left out if one of its experiments is not among the results. On a table of
+    your own, so are the claims that quote the paper's numbers.
     """
+    tables = [each[0] if isinstance(each, tuple) else each for each in results.values()]
+    if any(table.attrs.get("own model") for table in tables):
+        raise ValueError(
+            "The claims are about the paper's model. Run the experiments with that."
+        )
+    own_table = any(table.attrs.get("own table") for table in tables)
     rows = []
     for each in CLAIMS:
+        if own_table and each in OF_THE_PAPERS_DATA:
+            continue
         try:
             settings = list(each.judge(results))
         except KeyError as missing:

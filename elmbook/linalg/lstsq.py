@@ -15,7 +15,7 @@ from .qr import invert_triangle, relative_cutoff, triangle_of
 
 @dataclass(frozen=True, eq=False)
 class LeastSquares:
-    """The result, in which ``coef`` has a row for each column of H, and ``rank`` directions were kept."""
+    """``coef`` has a row for each column of H, and ``rank`` directions were kept."""
 
     coef: np.ndarray
     rank: int

@@ -9,7 +9,7 @@ from collections import Counter
 
 import chapters
 import pytest
-from chapters import BOOK, NUMBERS, PAGES, is_ours, prose, read, tags, tidy
+from chapters import BOOK, NUMBERS, PAGES, is_ours, is_visible, prose, read, tags, tidy
 from reference import filled
 
 from elmbook.display.traces import KIND
@@ -44,6 +44,7 @@ def test_every_cell_is_compared_and_no_picture_is_stored(path):
             "hide-input",
             "remove-input",
             "remove-cell",
+            "recipe",
             "solution",
             "shows-warning",
         }
@@ -120,9 +121,7 @@ def test_any_cell_can_be_run_again(path):
 
 @notebooks
 def test_the_visible_cells_need_no_hidden_one(path):
-    script = "\n".join(
-        cell.source for cell in code_cells(path) if not cell.metadata.get("tags")
-    )
+    script = "\n".join(cell.source for cell in code_cells(path) if is_visible(cell))
     command = [sys.executable, "-m", "ruff", "check", "--select", "F821", "-"]
     run = subprocess.run(command, input=script, capture_output=True, encoding="utf-8")
     assert run.returncode == 0, run.stdout
@@ -143,7 +142,7 @@ def test_exercises_have_a_place_to_work_and_one_is_left_to_set(path):
         elif "solution" in tags(cell):
             assert ast.unparse(last).startswith("answer(")
             assert cell.source.startswith("# The solution's code\n")
-        elif not tags(cell):
+        elif is_visible(cell):
             assert cell.outputs or not any(isinstance(n, ast.Assert) for n in ast.walk(last))
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
+from sklearn.linear_model import Ridge
 
 from elmbook import ELMRegressor, experiments
 from elmbook.__main__ import main, write_whole
@@ -15,8 +16,8 @@ from elmbook.display.traces import traces
 from elmbook.experiments.claims import verdict
 from elmbook.experiments.monitoring import training_monitors
 from elmbook.experiments.ranges import range_figure
-from elmbook.experiments.running import experiment, trial_seeds
-from elmbook.experiments.scorecard import scorecard
+from elmbook.experiments.running import experiment, split, trial_seeds
+from elmbook.experiments.scorecard import EXPERIMENTS, scorecard
 
 
 @pytest.fixture(scope="module")
@@ -24,7 +25,7 @@ def results(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         folder = os.environ.get("ELMBOOK_RESULTS") or str(tmp_path_factory.mktemp("results"))
         patch.setenv("ELMBOOK_RESULTS", folder)
-        yield {name: getattr(experiments, name)() for name in experiments.__all__}
+        yield {name: getattr(experiments, name)() for name in EXPERIMENTS}
 
 
 def test_the_command_writes_figures_and_tables(results, tmp_path):
@@ -34,7 +35,9 @@ def test_the_command_writes_figures_and_tables(results, tmp_path):
     pd.testing.assert_frame_equal(pd.read_csv(out / "scorecard.csv"), card)
     assert all(f"{claim}: " in run.stdout for claim in card["claim"])
     assert len(pd.read_csv(out / "outlier.csv")) == len(results["outlier"])
-    assert [Image.open(path).width > 900 for path in out.glob("*.png")] == [True] * 4
+    assert [Image.open(path).width > 900 for path in out.glob("*.png")] == [True] * 5
+    for path in (path.with_suffix(".pdf") for path in out.glob("*.png")):
+        assert b"/FontFile2" in path.read_bytes() and b"/Type3" not in path.read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -44,6 +47,8 @@ def test_the_command_writes_figures_and_tables(results, tmp_path):
         (["--out", "x", "--seed", "one"], "--seed"),
         (["--out", "x", "--seed", "-1"], "--seed must be 0 or more"),
         (["--out", "x", "--fast"], "--fast"),
+        (["--out", "x", "--data", "file"], "both --data and --target"),
+        (["--out", "x", "--data", "file", "--target", "y"], "cannot use file: No line names"),
         (["--out", ""], "--out is empty"),
         (["--out", "y" * 300], "name too long"),
         (["--out", "file"], "it is a file"),
@@ -108,13 +113,13 @@ def test_verdict_names_the_conditions():
 
 def test_an_experiment_runs_once_where_results_are_shared(tmp_path, monkeypatch):
     @experiment()
-    def run(seed, progress, X, y):
+    def run(seed, progress, X, y, model):
         runs.append(seed)
-        return seed + 1
+        return pd.DataFrame([seed + 1])
 
     runs = []
     monkeypatch.setenv("ELMBOOK_RESULTS", str(tmp_path))
-    assert [run(), run(progress=True), run(5)] == [1, 1, 6]
+    assert [each[0][0] for each in (run(), run(progress=True), run(5))] == [1, 1, 6]
     monkeypatch.delenv("ELMBOOK_RESULTS")
     run()
     assert runs == [0, 5, 0]
@@ -180,7 +185,88 @@ def test_a_scorecard_judges_what_it_can(results):
     assert card["claim"].tolist() == ["Fig. 3, left", "Fig. 3, right"]
 
 
-def test_the_range_figure_shows_one_table_throughout(smooth):
+@pytest.fixture
+def few_seeds(monkeypatch):
+    monkeypatch.delenv("ELMBOOK_RESULTS", raising=False)
+    for name, count in {
+        "ranges": 3,
+        "widths": 3,
+        "outliers": 3,
+        "crossing": 3,
+        "monitoring": 9,
+    }.items():
+        monkeypatch.setattr(
+            f"elmbook.experiments.{name}.trial_seeds", lambda *_, n=count: range(n)
+        )
+
+
+def test_the_range_figure_shows_the_table_that_was_given_or_refuses(smooth, few_seeds):
     X, y = smooth
     fits = experiments.initial_range(X=X, y=y)
-    assert [*traces(range_figure(fits))] == [*traces(range_figure(fits, X=X, y=y))]
+    saved = pd.DataFrame(fits.to_dict())  # as after a trip through a file
+    assert [*traces(range_figure(fits))] == [*traces(range_figure(saved, X=X, y=y))]
+    with pytest.raises(ValueError, match="Give the X and y"):
+        range_figure(saved)
+
+
+def test_the_command_takes_a_file_and_its_verdicts_quote_that_file(smooth, few_seeds, tmp_path):
+    pd.DataFrame(smooth[0], columns=[*"abcd"]).assign(y=smooth[1]).to_csv(tmp_path / "mine.csv")
+    main(["--out", str(tmp_path), "--data", str(tmp_path / "mine.csv"), "--target", "y"])
+    card = (tmp_path / "scorecard.csv").read_text(encoding="utf-8")
+    assert "4 columns and 168 rows" in card and "2,051" not in card and "Ames" not in card
+
+
+def on_the_sphere(X, m, rng):
+    W = rng.normal(size=(X.shape[1], m))
+    return W / np.linalg.norm(W, axis=0), rng.normal(size=m)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize(
+    "changes", [{"activation": "tanh"}, {"init": on_the_sphere}, {"alpha": "loo"}], ids=list
+)
+def test_an_experiment_fits_the_model_that_it_is_given(smooth, few_seeds, changes):
+    X, y = smooth
+    data = split(X, y, 0)
+    model = ELMRegressor.paper(20, random_state=0, **changes)
+    expected = np.mean((model.fit(data.X, data.y).predict(data.X_test) - data.y_test) ** 2)
+    ranges = experiments.initial_range(X=X, y=y, n_hidden=20, **changes)
+    widths = experiments.width(X=X, y=y, model=model)
+    outliers = experiments.outlier(X=X, y=y, model=model)
+    assert ranges.query("scale == 1")["mse"].iloc[0] == pytest.approx(expected)
+    assert widths.query("units == 20")["mse"].iloc[0] == pytest.approx(expected)
+    assert outliers["relative_mse"].iloc[0] == pytest.approx(expected / data.y_test.var())
+    with pytest.raises(ValueError, match="the paper's model"):
+        scorecard({"width": widths})
+
+
+def test_pretraining_takes_a_layer_and_refuses_a_readout(smooth, few_seeds):
+    X, y = smooth[0], smooth[1] > 0
+    folds = experiments.pretraining(X=X, y=y, n_hidden=7, activation="tanh").folds
+    assert folds["rank"].max() == 7 and folds.query("layer == 'random'")["mean_value"].min() < 0
+    with pytest.raises(ValueError, match="alpha=0"):
+        experiments.pretraining(X=X, y=y, alpha=1)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_anatomy_takes_a_fit_apart_with_gamma_from_unseen_rows(smooth):
+    X, y = pd.DataFrame(smooth[0]), pd.Series(smooth[1])
+    model = ELMRegressor(10, alpha=99, random_state=0).fit(X[:60], y[:60])
+    terms = experiments.anatomy(
+        X[:60], y[:60], X[60:99], y[60:99], model=model, more=(X[99:], y[99:])
+    )
+    H = model.hidden_matrix(X)
+    best = Ridge(99).fit(H[60:], y[60:])
+    unit = np.sqrt(np.mean((y[60:99] - y[:60].mean()) ** 2))
+    gap = np.r_[
+        model.predict(X[:60]) - best.predict(H[:60]), 99**0.5 * (model.coef_ - best.coef_)
+    ]
+    assert terms == pytest.approx(
+        {
+            "error": np.sqrt(np.mean((model.predict(X[60:99]) - y[60:99]) ** 2)) / unit,
+            "approximation error": np.sqrt(np.mean((best.predict(H[60:99]) - y[60:99]) ** 2))
+            / unit,
+            "estimation error": np.linalg.norm(gap) / unit,
+            "leverage": model.leverage(X[60:99]).mean(),
+        }
+    )

@@ -85,3 +85,18 @@ def test_a_column_that_never_varied_cannot_spoil_a_prediction(smooth, scaling):
     model = ELMRegressor(30, input_scaling=scaling).fit(np.c_[X, np.full(len(X), 0.1)], y)
     usual, odd = (model.predict(np.c_[X, np.full(len(X), value)]) for value in (0.1, 500))
     assert_allclose(odd, usual)
+
+
+def test_a_function_draws_each_layer_from_the_scaled_inputs(smooth):
+    def mine(X, m, rng):
+        seen.append((X.shape, X.min() >= 0))
+        return rng.normal(size=(X.shape[1], m)), np.ones(m)
+
+    seen = []
+    model = ELMRegressor.paper((6, 3), init=mine, scale=2, random_state=0).fit(*smooth)
+    W, b = model.hidden_layers_.layers[0]
+    assert seen == [((240, 4), True), ((240, 6), True)] and (b == 2).all()
+    assert_array_equal(W, 2 * np.random.default_rng(0).normal(size=(4, 6)))
+    for wrong in (lambda X, m, rng: X), (lambda X, m, rng: (np.ones((9, m)), np.ones(m))):
+        with pytest.raises(ValueError, match="init"):
+            ELMRegressor(5, init=wrong).fit(*smooth)

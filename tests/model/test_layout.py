@@ -15,6 +15,7 @@ LEVELS = [
     {"_fit"},
     {"_warnings"},
     {"diagnostics", "_result", "_base", "estimators", "__init__"},
+    {"tables"},
     {"display", "widgets"},
     {"experiments", "__main__"},
 ]

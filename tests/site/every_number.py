@@ -87,7 +87,7 @@ def sweep(chapter, seconds=1, most=30):
     for i, cell in enumerate(cells):
         tree = ast.parse(cell.source)
         sources = [tree, *(later.source for later in cells[i + 1 :])]
-        for node in [] if cell.metadata.get("tags") else numbers(tree):
+        for node in [] if set(cell.metadata.get("tags", [])) - {"recipe"} else numbers(tree):
             old, node.value = node.value, another(node.value)
             kind, said = in_a_fork(lambda s=sources: outcome(s, names, seconds), most)
             line = cell.source.splitlines()[node.lineno - 1].strip()

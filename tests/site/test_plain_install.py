@@ -1,4 +1,4 @@
-"""A reader with a fresh environment, who installs only the wheel and what a page names."""
+"""A reader with a fresh environment, who installs only the wheel."""
 
 import os
 import re
@@ -8,7 +8,7 @@ import sys
 
 import edition
 import pytest
-from chapters import BOOK, ROOT, read, tags
+from chapters import BOOK, ROOT, is_visible, read
 
 RUN_NOTEBOOK = """import nbclient, nbformat, sys
 nbformat.write(nbclient.execute(nbformat.read(sys.argv[1], 4)), sys.argv[1])"""
@@ -48,16 +48,14 @@ class Environment:
 @pytest.fixture(scope="module")
 def plain(built, tmp_path_factory):
     plain = Environment(tmp_path_factory.mktemp("plain"))
-    plain.install(built / edition.WHEEL, "duckdb", "skrub")
+    plain.install(built / edition.WHEEL)
     assert plain.run("-c", "import ipywidgets").returncode
     return plain
 
 
 @pytest.mark.parametrize("name", ["your-data", "uncertainty", "monitoring"])
 def test_the_visible_cells_print_what_the_page_shows(plain, name, tmp_path):
-    cells = [
-        c for c in read(BOOK / f"{name}.ipynb").cells if c.cell_type == "code" and not tags(c)
-    ]
+    cells = [c for c in read(BOOK / f"{name}.ipynb").cells if is_visible(c)]
     (tmp_path / "script.py").write_text("\n".join(c.source for c in cells), encoding="utf-8")
     run = plain.run("script.py", cwd=tmp_path)
     assert (run.returncode, run.stderr) == (0, "")

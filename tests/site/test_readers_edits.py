@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from chapters import BOOK, complaints, read, tags
+from chapters import BOOK, complaints, is_visible, read, tags
 from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell
 
@@ -61,7 +61,7 @@ EDITS = {
         {"LEVEL = 0.9": "LEVEL = 0.8", "n=60, visits=8": "n=30, visits=2", "(15)": "(2)"},
         "80.1% are covered",
     ),
-    "your-data": ({'example, "Price"': 'CSV, "kind"'}, "test accuracy"),
+    "your-data": ({'sales[:2500], "Price"': 'CSV, "kind"'}, "AUC"),
 }
 
 
@@ -91,7 +91,7 @@ def csv(tmp_path, rng):
 @pytest.mark.parametrize("name", EDITS)
 def test_a_chapter_survives_its_reader(name, csv):
     notebook, (edits, expected) = read(BOOK / f"{name}.ipynb"), EDITS[name]
-    visible = [cell for cell in notebook.cells if cell.cell_type == "code" and not tags(cell)]
+    visible = [cell for cell in notebook.cells if is_visible(cell)]
     for old, new in edits.items():
         (cell,) = (cell for cell in visible if old in cell.source)
         cell.source = cell.source.replace(old, new.replace("CSV", repr(str(csv))))
@@ -101,9 +101,11 @@ def test_a_chapter_survives_its_reader(name, csv):
     execute(notebook)  # raises if any cell does
     assert expected in "".join(map(text, notebook.cells))
     assert sum("Figure: " in text(cell) for cell in notebook.cells) == figures
-    assert figures or name == "your-data"  # which has only its explorer
+    assert figures
     notes = "".join(complaints(notebook)).splitlines()
-    assert notes and all(note.startswith("Note: this run differs") for note in notes), notes
+    assert (notes or name == "your-data") and all(
+        note.startswith("Note: this run differs") for note in notes
+    ), notes
     assert list(map(text, notebook.cells[-2:])) == list(map(text, visible[:2]))
 
 
