@@ -33,9 +33,10 @@ sphinx:
     myst_all_links_external: true # book_build.py has resolved them, and the browser tests follow each
     html_use_index: false # book/terms.md is the index
     nb_custom_formats: { .md: [nbformat.reads, { as_version: 4 }] } # book_build.py makes every page a notebook
-    html_static_path: [book/_static/book.css, book/_static/book.js]
-    html_css_files: [book.css]
-    html_js_files: [book.js]
+    html_static_path: [book/_static/site]
+    html_css_files: [book.css, type.css, figures.css, slides.css]
+    html_js_files: [book.js, figures.js]
+    html_favicon: book/_static/site/logo.svg
     html_theme_options:
       use_download_button: false # book_build.py adds its own
       navigation_with_keys: false # the arrow keys belong to the sliders

@@ -200,7 +200,8 @@ def _pipeline(kinds: dict[str, str], classes: bool) -> Pipeline:
         "text": labels,
     }
     parts = [
-        (kind, step, sorted(n for n in kinds if kinds[n] == kind)) for kind, step in steps.items()
+        (kind, step, sorted(n for n in kinds if kinds[n] == kind))
+        for kind, step in steps.items()
     ]
     encode = ColumnTransformer(parts).set_output(transform="pandas")
     return Pipeline(

@@ -4,20 +4,26 @@ import json
 import os
 import re
 import shutil
+from collections.abc import Iterator
 from copy import deepcopy
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import downloads
 import edition
 import nbformat
-from chapters import NOTEBOOKS, PAGES, ROOT, WIDGET, read, tags, tidy
+from chapters import BOOK, NOTEBOOKS, NUMBERS, PAGES, ROOT, WIDGET, is_ours, read, tags, tidy
 from docutils import nodes
+from docutils.nodes import make_id
 from markup import for_the_web, with_pictures
 from nbformat import NotebookNode
 from page_files import files_of, link_targets, linked_files
 from reference import filled, search_entries, statements_of
 from running import run
+from slides import write_lectures
+
+from elmbook.display import typeset
 
 DOWNLOADS = re.compile(r"<!-- The site's downloads -->")
 pages: dict[Path, NotebookNode] = {}
@@ -73,15 +79,43 @@ def still(output: NotebookNode, states: dict) -> list[NotebookNode]:
     return [output, *drawn(view["model_id"])]
 
 
+def figure_names(path: Path) -> Iterator[tuple[str, str]]:
+    """Yield the anchor and the number of each of a page's figures in turn."""
+    chapter = f"{NUMBERS[path]}." if path in NUMBERS else ""
+    for number in count(1):
+        yield make_id(f"fig-{path.stem}-{number}"), f"{chapter}{number}"
+
+
+def typeset_output(output: NotebookNode, names: Iterator[tuple[str, str]], ours: bool) -> None:
+    """Give a figure its number, its anchor and a button that enlarges it. Set printed numbers."""
+    if ours and output.output_type == "stream":
+        output.text = typeset(output.text)
+    html = output.get("data", {}).get("text/html", "")
+    if 'class="elm-drawing"' not in html:
+        return
+    anchor, number = next(names)
+    label = f'<figcaption><a class="elm-number" href="#{anchor}">Figure {number}</a> '
+    button = (
+        f'<button popovertarget="{anchor}" aria-label="Enlarge or close the figure"></button>'
+    )
+    body = html.replace("<figcaption>", label)
+    output.data = {
+        "text/html": f'<div class="elm-plate" id="{anchor}" popover>{button}{body}</div>'
+    }
+
+
 def rendered(path: Path) -> str:
     notebook = deepcopy(pages[path])
     cells: list[NotebookNode] = []
+    plates = figure_names(path)
     for cell in notebook.cells:
         cell.metadata.pop("jupyter", None)
         if cell.cell_type == "markdown":
             cell.source = DOWNLOADS.sub(
                 list_of_downloads(), for_the_web(filled(cell.source), path)
             )
+        for output in cell.get("outputs", []):
+            typeset_output(output, plates, is_ours(notebook))
         if downloads.belongs_in_fold(cell, cells):
             cell.source = cell.source.removeprefix("# The solution's code\n")
             cells[-1].source = cells[-1].source.rstrip().removesuffix("</details>")
@@ -157,6 +191,17 @@ def add_linked_files(site: Path) -> None:
                 )
 
 
+def prune_mathjax(folder: Path) -> None:
+    """Keep one of MathJax's many bundles, with its fonts, its extensions and its speech."""
+    for file in [
+        *folder.glob("*.js"),
+        *folder.glob("output/*.js"),
+        *folder.glob("output/svg/**/*.js"),
+    ]:
+        if file.name != "tex-chtml.js":
+            file.unlink()
+
+
 def add_files(app: Any, error: Exception | None) -> None:
     if error:
         return
@@ -166,7 +211,10 @@ def add_files(app: Any, error: Exception | None) -> None:
     }
     downloads.write_notebooks(site, pages, names)
     downloads.write_wheel(site)
+    if BOOK / "teaching.md" in PAGES:
+        write_lectures(site / "book")
     add_linked_files(site)
+    prune_mathjax(site / "_static/mathjax")
     if edition.has_solutions():
         downloads.write_archive(site, files)
     entries = json.dumps(list(search_entries(pages)))

@@ -9,6 +9,8 @@ from html import escape
 from types import ModuleType
 from typing import Any
 
+from .numbers import typeset
+
 
 def rendering() -> bool:
     """Say whether the cell runs for the rendered book, where there will be no kernel."""
@@ -38,7 +40,9 @@ def answer(*lines: object) -> Shown:
     """Show a solution's result, a table or lines of text. Jupyter keeps it folded."""
     text = "\n".join(map(str, lines))
     shown = (
-        lines[0] if isinstance(lines[0], Shown) else Shown(f"<pre>{escape(text)}</pre>", text)
+        lines[0]
+        if isinstance(lines[0], Shown)
+        else Shown(f"<pre>{escape(typeset(text))}</pre>", text)
     )
     if rendering():
         return shown

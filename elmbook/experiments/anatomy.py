@@ -58,7 +58,9 @@ def anatomy(
     H_unseen, T_unseen = map(np.vstack, zip(*unseen, strict=True))
     with warnings.catch_warnings(action="ignore", category=RankWarning):
         validated = ELMRegressor.readout(fit_intercept=False).fit(H_unseen, T_unseen).alpha_
-    gamma, _ = _ridge(H_unseen, T_unseen, np.maximum(penalties, np.median(validated) * (penalties > 0)))
+    gamma, _ = _ridge(
+        H_unseen, T_unseen, np.maximum(penalties, np.median(validated) * (penalties > 0))
+    )
 
     def size(errors: np.ndarray) -> float:
         return float(np.linalg.norm(errors) / np.linalg.norm(T_test - T.mean(axis=0)))

@@ -188,7 +188,6 @@ def rbm_figure(results: Pretraining) -> Figure:
     values.set(xlabel="hidden value on one row", ylabel="units")
     variances.set(xlabel="column variance", ylabel="units", xscale="log")
     accuracy.set_ylabel("test accuracy")
-    accuracy.tick_params(axis="x", labelsize=9)
     cutoffs.set(xlabel="cutoff", ylabel="test accuracy", xscale="log")
     values.legend()
     return figure

@@ -1,23 +1,24 @@
 import re
 import sys
-from base64 import b64decode
-from io import BytesIO
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
-from PIL import Image
+from bs4 import BeautifulSoup
 
 from elmbook.display import (
+    BLUE,
     answer,
     check,
     digits,
     finding,
+    matrices,
     panels,
     rounds_to,
     show,
     table,
+    typeset,
     use_style,
 )
 from elmbook.display.traces import traces
@@ -83,36 +84,64 @@ def test_text_stays_text(monkeypatch):
         assert "&lt;script&gt;" in shown.html
 
 
+def drawings(html, kind="elm-panels"):
+    return BeautifulSoup(html, "html.parser").select(f".{kind} > svg")
+
+
 @pytest.mark.parametrize("rows", [1, 2])
-def test_phones_get_the_panels_one_below_the_other(rows, monkeypatch):
+def test_each_panel_is_a_drawing_in_the_pages_colours(rows, monkeypatch):
     monkeypatch.setenv("ELMBOOK_STATIC", "1")
-    colours = [(255, 0, 0), (0, 255, 0), (0, 0, 255), (255, 0, 255)][: 2 * rows]
     figure, axes = panels(2, rows)
-    for ax, colour in zip(axes, colours, strict=True):
-        ax.set(facecolor=np.divide(colour, 255), xlabel="x", ylabel="y")
-    encoded = re.search(r'srcset="[^,]+,([^"]+)"', show(figure, "c", "a").html)[1]
-    bands = np.array_split(np.array(Image.open(BytesIO(b64decode(encoded)))), 2 * rows)
-    assert np.allclose([np.median(band, axis=(0, 1)) for band in bands], colours, atol=5)
+    for number, ax in enumerate(axes):
+        ax.plot([0, 1], color=BLUE)
+        ax.set_title(f"panel {number} at 2.0e5")
+    found = drawings(show(figure, "c", "a").html)
+    assert (
+        len(found) == 2 * rows and len({svg["viewbox"].split(None, 2)[2] for svg in found}) == 1
+    )
+    for number, svg in enumerate(found):
+        assert re.findall("panel.*?⁵", svg.text) == [f"panel {number} at 2.0\xa0×\xa010⁵"]
+        assert "stroke:var(--elm-blue)" in str(svg) and "#000" not in str(svg)
 
 
-def test_phones_get_a_lone_panel_narrower_and_the_figure_is_left_as_it_was(monkeypatch):
+def test_phones_get_a_lone_panel_narrower_and_a_figure_can_be_shown_twice(monkeypatch):
     monkeypatch.setenv("ELMBOOK_STATIC", "1")
     figure = line(1)
-    first, second = (show(figure, "c", "a").html for _ in range(2))
-    narrow, wide = (
-        Image.open(BytesIO(b64decode(encoded)))
-        for encoded in re.findall(r'base64,([^"]+)"', first)
-    )
-    assert narrow.height == wide.height
-    assert narrow.width < 0.7 * wide.width
-    assert figure.get_figwidth() == line(1).get_figwidth()
-    assert figure.axes[0].get_in_layout()
-    assert second == first
+    figure.axes[0].legend(["a line"])
+    for _ in range(2):
+        html = show(figure, "c", "a").html
+        (wide,), (narrow,) = drawings(html), drawings(html, "elm-narrow")
+        assert float(narrow["viewbox"].split()[2]) < 0.6 * float(wide["viewbox"].split()[2])
+    assert figure.get_size_inches().tolist() == [7.2, 1.2]
+    assert figure.axes[0].get_legend().get_window_extent().y0 >= figure.axes[0].bbox.y1
+
+
+@pytest.mark.parametrize("static", ["", "1"])
+def test_a_readers_own_kind_of_figure_loses_nothing(static, monkeypatch):
+    def draw(x):
+        figure, axes = plt.subplots(1, 3)
+        figure.suptitle(f"Over all {x}")
+        figure.colorbar(axes[0].imshow([[0, 1]]), label="a bar")
+        axes[1].twinx().set_ylabel("a twin")
+        return figure
+
+    monkeypatch.setenv("ELMBOOK_STATIC", static)
+    shown, explorer = show(draw(1), "c", "a"), explore(draw, "x", [1, 2], caption="c", alt="a")
+    for html in shown.html, explorer.html if static else explorer.children[2].value:
+        wanted = ("Over all 1", "a bar", "a twin", "<image") if static else ("<img",)
+        assert all(words in html for words in wanted)
+    assert plt.get_fignums() == []
+
+
+def test_numbers_and_matrices_are_typeset():
+    assert typeset("1e−8, 2.5e+04, 1e5x and v1e3") == "10⁻⁸, 2.5\xa0×\xa010⁴, 1e5x and v1e3"
+    shown = matrices({"<A>": [[1, 1e-9]]})
+    assert "&lt;A&gt;" in shown.html and "10⁻⁹" in shown.html and "1.0e−9" in shown.text
 
 
 def test_a_table_of_rounding_errors_shows_its_numbers_but_not_to_nbval():
     shown = table({"error": {"QR": 3.14e-12}}, rounding=True)
-    assert "3.1e−12" in shown.html and shown.text.split() == ["error", "QR", "~"]
+    assert "3.1\xa0×\xa010⁻¹²" in shown.html and shown.text.split() == ["error", "QR", "~"]
 
 
 def test_digits():

@@ -13,15 +13,18 @@ import time
 from contextlib import contextmanager
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from io import BytesIO
 from pathlib import Path
 from urllib.parse import unquote, urlparse
 from urllib.request import url2pathname
 
 import nbformat
 import pytest
+import slides
 from chapters import NOTEBOOKS, NUMBERS, is_ours, read
 from pdf import print_book
 from playwright.sync_api import expect
+from pypdf import PdfReader
 
 pytestmark = pytest.mark.usefixtures("built")
 
@@ -91,24 +94,44 @@ def address(name):
     return (HTML / f"{name}.html").as_uri()
 
 
+# The marks that are drawn, and what is wrong with any label's size, contrast or place.
+DRAWN = """box => [...box.querySelectorAll('.elm-panels [data-frames]:not([display=none])')]
+    .map(mark => mark.innerHTML).join()"""
+POOR_LABELS = """() => {
+    const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).map(c => c / 255)
+        .map(c => c < 0.04045 ? c / 12.92 : ((c + 0.055) / 1.055) ** 2.4)
+        .reduce((sum, c, i) => sum + c * [0.2126, 0.7152, 0.0722][i], 0.05);
+    const paper = light(getComputedStyle(document.body).backgroundColor);
+    return [...document.querySelectorAll('.elm-drawing text')].flatMap(text => {
+        const box = text.getBoundingClientRect(), style = getComputedStyle(text);
+        if (!box.width) return [];
+        const sizes = [...text.children].map(each => parseFloat(getComputedStyle(each).fontSize));
+        const points = sizes.length ? Math.max(...sizes) : parseFloat(style.fontSize);
+        const size = points * text.ownerSVGElement.getScreenCTM().a, ink = light(style.fill);
+        const contrast = Math.max(ink / paper, paper / ink);
+        const fine = size >= 13 && contrast >= 4.5 && box.left >= 0 && box.right <= innerWidth;
+        return fine ? [] : [[text.closest('.elm-plate').id, text.textContent, size, contrast]];
+    }).slice(0, 5);
+}"""
+
+
 def check_explorer(page, explorer):
-    slider, pictures = explorer.get_by_role("slider"), []
-    menus = explorer.locator("select").all()
+    slider, frames = explorer.get_by_role("slider"), []
     assert slider.get_attribute("aria-label")
     slider.press("Home")
     for _ in range(int(slider.get_attribute("max")) + 1):
-        pictures.append(explorer.locator("img:visible").get_attribute("alt"))
+        frames.append(explorer.evaluate(DRAWN))
         assert slider.get_attribute("aria-valuetext") == explorer.locator("output").inner_text()
         slider.press("ArrowRight")
-    assert len(set(pictures)) == len(pictures) > 1
-    for menu in menus:
-        before = explorer.locator("img:visible").get_attribute("src")
+    assert len(set(frames)) == len(frames) > 1
+    for menu in explorer.locator("select").all():
+        before = explorer.evaluate(DRAWN)
         menu.select_option(index=1)
-        assert explorer.locator("img:visible").get_attribute("src") != before
-    # On a small phone, the slider and the whole picture fit under the page's header.
+        assert explorer.evaluate(DRAWN) != before
+    # On a small phone, the slider stays in view while the reader looks at the last panel.
     page.set_viewport_size({"width": 375, "height": 553})
-    picture = explorer.locator("img:visible").bounding_box()
-    assert picture["y"] + picture["height"] - slider.bounding_box()["y"] < 553 - 50
+    explorer.locator("svg:visible").last.evaluate("svg => svg.scrollIntoView({block: 'end'})")
+    expect(slider).to_be_in_viewport()
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -134,10 +157,18 @@ def test_rendered_page(page, name):
             r'"\*\*[A-Z]\w+ (\d+\.\d+)', source.read_text("utf-8")
         )
 
+    assert not re.search(r"\de[-−+]?\d", page.evaluate(SHOWN_NUMBERS))
+    page.set_viewport_size({"width": 390, "height": 844})
+    for theme in ("dark", "light"):
+        page.evaluate("theme => document.documentElement.dataset.theme = theme", theme)
+        assert page.evaluate(POOR_LABELS) == []
+    page.set_viewport_size({"width": 1440, "height": 900})
+    page.evaluate("scrollTo(0, 0)")
     explorers = page.locator(".elm-explorer").all()
     assert bool(explorers) == (name not in WITHOUT_EXPLORER)
     if name == "index":
-        expect(explorers[0].get_by_role("slider")).to_be_in_viewport()
+        expect(explorers[0].get_by_role("slider")).to_be_in_viewport(ratio=1)
+        expect(page.locator("article h1")).to_be_in_viewport(ratio=1)
     for explorer in explorers:
         check_explorer(page, explorer)
 
@@ -156,6 +187,9 @@ def test_rendered_page(page, name):
     assert [url for url in page.failed if not local_path(url).is_file()] == []
 
 
+SHOWN_NUMBERS = """[...document.querySelectorAll(
+    '.cell_output :is(text, td, th, figcaption, output)')]
+    .map(each => each.textContent).join(' ')"""
 CUT_TABLES = """[...document.querySelectorAll('article table.table')]
     .filter(table => table.scrollWidth > table.clientWidth + 1)
     .map(table => table.innerText.slice(0, 40))"""
@@ -265,7 +299,8 @@ def test_a_search_for_a_statement_lands_on_it(page, site):
     if site.startswith("http"):  # from disk there are no snippets
         page.goto(f"{site}/search.html?q=pseudoinverse")
         expect(page.locator("ul.search p.context").nth(5)).to_be_visible()
-        assert "\\" not in page.locator("ul.search").inner_text() and page.outside == []
+        assert not re.search(r"\\|import |\w\(\w+=", page.locator("ul.search").inner_text())
+        assert page.outside == []
 
 
 def test_reload_and_back_keep_the_readers_place(page, site):
@@ -316,11 +351,77 @@ def test_a_printed_chapter_is_light_and_whole(page):
     assert "Show the code" not in text and "The norm grows about a millionfold" in text
 
 
+@pytest.mark.parametrize("how", ["mouse", "keyboard", "touch"])
+def test_a_figure_fills_the_screen_with_its_controls(browser, how):
+    size = {"width": 844, "height": 390} if how == "touch" else {"width": 1440, "height": 900}
+    page = browser.new_page(viewport=size, has_touch=how == "touch")
+    visit(page, address("misfit"))
+    plate = page.locator("#fig-misfit-1")
+    button = plate.get_by_role("button")
+    use = {
+        "mouse": button.click,
+        "touch": button.tap,
+        "keyboard": lambda: button.press("Enter"),
+    }
+    use[how]()
+    expect(plate).to_have_css("position", "fixed")
+    assert plate.bounding_box() == {"x": 0, "y": 0, **size}
+    for part in plate.locator("svg:visible, input, select").all():
+        expect(part).to_be_in_viewport(ratio=0.99)
+    before = plate.evaluate(DRAWN)
+    page.keyboard.press("ArrowLeft")
+    assert plate.evaluate(DRAWN) != before
+    page.keyboard.press("Escape") if how == "keyboard" else use[how]()
+    expect(plate).to_have_css("position", "relative")
+    page.close()
+
+
+OVERFLOWING = """[...document.querySelectorAll('.elm-slide')].filter(slide =>
+    slide.offsetHeight > innerHeight + 1 || slide.scrollWidth > innerWidth + 1
+).map(slide => slide.querySelector('h1, h2').textContent)"""
+
+
+@pytest.mark.parametrize("number", [1, 2, 3])
+def test_each_slide_fits_and_prints_on_one_page(page, number):
+    assert f'href="lecture-{number}.html"' in (HTML / "teaching.html").read_text("utf-8")
+    visit(page, address(f"lecture-{number}"))
+    for width, height in (1024, 768), (1280, 720), (1920, 1080):
+        page.set_viewport_size({"width": width, "height": height})
+        assert page.evaluate(OVERFLOWING) == []
+    page.keyboard.press("PageDown")
+    slide = page.locator(".elm-slide").nth(1)  # each lecture opens with an explorer
+    expect(slide).to_be_in_viewport(ratio=0.99)
+    before = slide.evaluate(DRAWN)
+    page.keyboard.press("ArrowRight")
+    assert slide.evaluate(DRAWN) != before
+    page.emulate_media(media="print")
+    printed = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True)))
+    assert len(printed.pages) == page.locator(".elm-slide").count()
+    visit(page, address(f"lecture-{number}-problems"))
+    assert (
+        page.locator("div.exercise").count() == page.get_by_text("Hint", exact=True).count() > 1
+    )
+    assert page.outside == page.errors == []
+
+
+def test_a_stale_slide_fails_the_build(tmp_path, monkeypatch):
+    (tmp_path / "plan.yml").write_text("one: {title: A, slides: [[5, B, misfit, '#gone']]}")
+    monkeypatch.setattr(slides, "PLAN", tmp_path / "plan.yml")
+    with pytest.raises(SystemExit, match="stale: '#gone' matches 0"):
+        slides.write_lectures(HTML)
+
+
+def test_the_site_is_small():
+    files = (file for file in HTML.parent.rglob("*") if file.name != "elmbook.pdf")
+    assert sum(file.stat().st_size for file in files) < 32e6
+
+
 def test_the_pdf_holds_the_whole_book(browser, tmp_path):
     print_book(browser, tmp_path / "book.pdf")
     content = (tmp_path / "book.pdf").read_bytes()
     assert len(re.findall(rb"/Type /Page\b", content)) > 100
-    assert content.count(b"/Subtype /Image") >= len(PAGES) and b"Bibliography" in content
+    assert b"/Subtype /Image" not in content and b"Bibliography" in content  # all are vectors
+    assert "training points" in PdfReader(tmp_path / "book.pdf").pages[1].extract_text()
 
 
 @contextmanager
@@ -440,8 +541,11 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(2)")
     picture = page.locator(".elm-figure img:visible")
     before = picture.get_attribute("src", timeout=90_000)
-    page.locator(".noUi-handle").press("ArrowRight")
-    expect(picture).not_to_have_attribute("src", before, timeout=30_000)
+    page.locator(".noUi-handle").hover()
+    page.mouse.down()
+    page.mouse.move(page.locator(".noUi-handle").bounding_box()["x"] + 150, 0, steps=5)
+    expect(picture).not_to_have_attribute("src", before, timeout=30_000)  # in mid-drag
+    page.mouse.up()
     assert picture.evaluate("img => img.decode().then(() => img.naturalWidth)") > 0
 
     page.evaluate("jupyterapp.shell.currentWidget.content.scrollToItem(17)")

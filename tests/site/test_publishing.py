@@ -40,7 +40,7 @@ def test_a_download_is_plain_and_has_its_pictures(path, built):
     assert not any("answer(" in cell.source for cell in notebook.cells if "outputs" in cell)
     drawn = json.dumps(read(path)).count("elmbook.traces")
     outputs = (output for cell in notebook.cells for output in cell.get("outputs", []))
-    assert sum("image/jpeg" in output.get("data", {}) for output in outputs) == drawn
+    assert sum("image/png" in output.get("data", {}) for output in outputs) == drawn
     assert "@title" not in json.dumps(notebook) and "](../" not in text
     script = (built / "notebooks" / path.name).with_suffix(".js").read_text(encoding="utf-8")
     for page, anchor in re.findall(r"\]\([^)]*/book/([\w-]+\.html)#([^)]+)\)", script):

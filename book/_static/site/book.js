@@ -98,7 +98,13 @@ addEventListener("DOMContentLoaded", () => {
     return [..._performSearch(query, ...rest), ...first]; // the last is shown first
   };
   const readable = (_, tex) => (/[\\^_]/.test(tex) ? "…" : tex);
-  Search.htmlToText = (...page) => htmlToText(...page).replace(/\\[([]([^]*?)\\[)\]]/g, readable);
+  // An excerpt quotes the prose, and no code, output, table or control.
+  Search.htmlToText = (html, anchor) => {
+    const page = new DOMParser().parseFromString(html, "text/html");
+    const other = ".cell_input, .elm-drawing, .elm-controls, .cell_output:not(:has(figure)), table, pre, details, .bd-header-article, .onlyprint";
+    for (const part of page.querySelectorAll(other)) part.remove();
+    return htmlToText(page.body.innerHTML, anchor).replace(/\\[([]([^]*?)\\[)\]]/g, readable);
+  };
 }, { capture: true });
 
 // Paper is white, and has no folds to open.
