@@ -16,6 +16,7 @@ parts:
       - file: book/width
       - file: book/outlier
       - file: book/rbm
+      - file: book/crossed
       - file: book/scorecard
   - caption: Seeing it and curing it
     numbered: 1

@@ -35,12 +35,12 @@ class Report(Stored):
     Attributes
     ----------
     cutoff : float
-        Singular values at most this share of the largest count as zero.
+        Singular values at most this fraction of the largest count as zero.
     notes : tuple of str
         The likely causes of trouble that were found, with remedies unless the fit validates well.
     alpha : float or None
-        The ridge of the fit, or the smallest of its ridges. This and those below are None in a
-        report from ``diagnose``.
+        The regularisation parameter, or the smallest among the targets'. This and those below are
+        None in a report from ``diagnose``.
     loo_error, gcv_error : float or None
         The leave-one-out and GCV errors as multiples of the target's variance, so that 1 is no
         better than the mean. ``loo_error`` is None if no pass over the rows was made, or if
@@ -138,7 +138,7 @@ class Report(Stored):
         return self._factor.h_variances
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the singular values, with the cutoff and the ridge, and return the axes."""
+        """Draw the singular values, with the cutoff and √α, and return the axes."""
         if ax is None:
             import matplotlib.pyplot as plt
 
@@ -147,7 +147,7 @@ class Report(Stored):
         ax.plot(np.arange(1, len(sigma) + 1), sigma, marker=".", label="singular values")
         ax.axhline(self.cutoff * sigma[0], color="0.4", linestyle=":", label="cutoff × largest")
         if self.alpha:
-            ax.axhline(self.alpha**0.5, color="0.4", linestyle="--", label="root of the ridge")
+            ax.axhline(self.alpha**0.5, color="0.4", linestyle="--", label="√α")
         ax.set(xlabel="index", ylabel="singular value", yscale="log" if sigma[0] else "linear")
         ax.legend()
         return ax
@@ -184,11 +184,11 @@ class Report(Stored):
         }
         only_gcv = self.loo_error is None and self.cv_error is None
         numbers = {
-            # A validated ridge never applies H†, so its size would only alarm.
+            # Ridge regression never applies H†, so its size would only alarm.
             "norm of H†": None if self._validated else self.pinv_norm,
             "variance of H†": None if self._validated else self.pinv_variance,
             "median column variance": float(np.median(self.column_variances)),
-            "ridge": self.alpha,
+            "alpha": self.alpha,
             "held-out MSE / variance": self.cv_error,
             "leave-one-out MSE / variance": self.loo_error,
             "trimmed, MSE / variance": self.trimmed_error,

@@ -143,10 +143,10 @@ def _draw_layer(X: np.ndarray, m: int, init: Init, scale: float, rng: Generator)
 
 
 def _anchored(X: np.ndarray, m: int, scale: float, rng: Generator) -> Layer:
-    """Draw units that each turn at a training row, so that they are hardly ever dead.
+    """Draw units centred at training rows, so that hardly any is saturated on every row.
 
-    Some units lean on one input and some on all. Narrow units cheaply fit the effects of
-    single columns, which are most of the signal in many tables; wide ones fit interactions.
+    Some units lean on one input and some on all. The first kind fit the effects of single
+    columns, which are most of the signal in many tables. The second kind fit interactions.
     """
     anchors = X[rng.integers(len(X), size=m)]
     bulk = winsorise(X[:: 1 + len(X) // 2000])

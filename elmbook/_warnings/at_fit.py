@@ -141,8 +141,8 @@ class FitChecks:
         dead = np.flatnonzero(dead_units(self.factor.h_means[: hidden.n_units], hidden.bounds))
         beta, _ = self.solution.readout.coefficients
         if self.worst((beta[dead] ** 2).max(axis=0, initial=0)) > SATURATED_WEIGHT_LIMIT**2:
-            size = f"over {SATURATED_WEIGHT_LIMIT:,.0f} target deviations"
-            yield Alarm(f"a dead unit's weight is {size}", VALIDATE)
+            size = f"over {SATURATED_WEIGHT_LIMIT:,.0f} standard deviations of the target"
+            yield Alarm(f"a saturated unit's weight is {size}", VALIDATE)
 
     def outliers_in_y(self) -> Iterator[Alarm]:
         """Name the outlying targets, if their errors swamp the others.

@@ -31,7 +31,7 @@ ADVICE = {  # for each kind of hidden layer
     "rbm": Advice("Use init='anchored' in its place.", "Try init=RBM(scale=1)."),
     "given": Advice("Give smaller weights.", "Give larger weights.", "Give fewer units"),
     "none": Advice(
-        "Drop the dead ones, or use a ridge.", "Standardise the columns.", "Drop columns"
+        "Drop them, or give alpha > 0.", "Standardise the columns.", "Drop columns"
     ),
 }
 
@@ -46,7 +46,7 @@ def listed(noun: str, names: Sequence[object]) -> str:
 def units(
     means: np.ndarray, variances: np.ndarray, bounds: tuple[float, float] | None, kind: str
 ) -> Iterator[Note]:
-    """Look for saturated, dead and near-constant units among columns within ``bounds``."""
+    """Look for saturated and near-constant units among columns within ``bounds``."""
     m = len(means)
     dead = dead_units(means, bounds)
     if bounds is not None and np.isfinite(bounds[1]):
@@ -61,14 +61,14 @@ def units(
         saturated = dead
         flat = variances < (0.05 * means) ** 2
     if saturated.mean() > 0.5 or dead.mean() > 0.1:
-        cause = f"{saturated.sum()} of {m} units are saturated or dead"
+        cause = f"{saturated.sum()} of {m} units are mostly saturated"
         if dead.any():
-            cause += f"; the {dead.sum()} dead ones are the same on almost every row"
+            cause += f"; {dead.sum()} are the same on almost every row"
         yield Note(f"{cause}.", ADVICE[kind].gentler)
     if flat.mean() > 0.5:
         yield Note(
             f"{flat.sum()} of {m} units are near-constant, so the signal lies in small "
-            "singular values, which a ridge or a cutoff may discard.",
+            "singular values, which regularisation may discard.",
             ADVICE[kind].steeper,
         )
 

@@ -12,7 +12,7 @@ def verdict(met: Mapping[str, bool]) -> str:
     if all(met.values()):
         return "holds"
     where = [condition for condition, passed in met.items() if passed]
-    return f"holds under a condition: {'; or '.join(where)}" if where else "not replicated"
+    return f"conditional: {'; or '.join(where)}" if where else "not replicated"
 
 
 class Claim(NamedTuple):

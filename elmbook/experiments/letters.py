@@ -188,7 +188,7 @@ def rbm_figure(results: Pretraining) -> Figure:
     values.set(xlabel="hidden value on one row", ylabel="units")
     variances.set(xlabel="column variance", ylabel="units", xscale="log")
     accuracy.set_ylabel("test accuracy")
-    cutoffs.set(xlabel="cutoff", ylabel="test accuracy", xscale="log")
+    cutoffs.set(xlabel="tolerance of the SVD", ylabel="test accuracy", xscale="log")
     values.legend()
     return figure
 
@@ -201,7 +201,7 @@ def by_fold(results: Results, column: str) -> pd.DataFrame:
     "Fig. 4, random layer",
     "rbm#The-hidden-values",
     "The random layer's hidden values are close to uniform on [0, 1].",
-    "In every fold, each tenth of [0, 1] holds between half and twice its share: 5% to 20%.",
+    "In every fold, each tenth of [0, 1] holds between 5% and 20% of the values.",
 )
 def uniform_values(results: Results) -> Settings:
     low = by_fold(results, "emptiest_tenth")["random"].min()
@@ -230,7 +230,7 @@ def flat_units(results: Results) -> Settings:
 def _unless_impossible(met: Mapping[str, bool]) -> str:
     possible = (PAPER_TABLE_1["variance"] <= PAPER_TABLE_1["norm"] ** 2 / 800).all()
     corrected = any(met.values()) and not possible
-    return f"corrected: the rise {verdict(met)}" if corrected else verdict(met)
+    return f"corrected: for the rise, {verdict(met)}" if corrected else verdict(met)
 
 
 @claim(
@@ -276,8 +276,8 @@ def mean_of_the_pseudoinverse(results: Results) -> Settings:
 def accuracy(results: Results) -> Settings:
     coarse = results["pretraining"].cutoffs.query("0.9e-7 < cutoff < 1.1e-7")
     tables = {
-        "the default cutoff": by_fold(results, "accuracy"),
-        "a cutoff of 1e−7": coarse.pivot_table("accuracy_at_cutoff", "fold", "layer"),
+        "the default tolerance": by_fold(results, "accuracy"),
+        "a tolerance of 1e−7": coarse.pivot_table("accuracy_at_cutoff", "fold", "layer"),
     }
     for cutoff, table in tables.items():
         for layer, name in RBMS.items():

@@ -23,9 +23,10 @@ from .running import Split, experiment, run_trials, split, trial_seeds
 MONITORS = {
     "smallest eigenvalue": ("eigenvalue", -1, -1e-22),
     "condition number": ("condition", 1, 1e13),
+    "smallest column variance": ("column_variance", -1, -1e-22),
     "leave-one-out error": ("loo_error", 1, 1e3),
     "largest training leverage": ("max_leverage", 1, 0.9999),
-    "mean query leverage": ("query_leverage", 1, 1e12),
+    "mean test leverage": ("test_leverage", 1, 1e12),
 }
 INTERVENTIONS = ["fails_with_ridge", "fails_truncated"]
 INTERVENTIONS += ["fails_shrunk_everywhere", "fails_shrunk_in_training"]
@@ -65,8 +66,9 @@ def survey(seed: int, progress: bool, X: Any, y: Any, base: ELMRegressor) -> pd.
                 "scale": scale,
                 "eigenvalue": report.smallest_eigenvalue,
                 "condition": report.condition,
+                "column_variance": H.var(axis=0).min(),
                 **training_monitors(model, data.X, data.y),
-                "query_leverage": model.leverage(data.X_test).mean(),
+                "test_leverage": model.leverage(data.X_test).mean(),
                 "warned_at_predict": warns_at_predict(model, data.X_test),
                 "warned": report.warning is not None,
                 "r2": r2_score(data.y_test, predicted),
@@ -147,23 +149,25 @@ def auc(fits: pd.DataFrame, monitor: str) -> float:
     "The abstract",
     "monitoring#Is-the-edge-of-full-rank-the-cause",
     "The harm is caused by the pseudoinverse's discontinuity at the edge of full rank.",
-    "Change one thing. A ridge, which removes the discontinuity, mends most failed fits. "
-    "Shrinking one unit a millionfold, which brings H to the edge, makes most sound fits fail.",
+    "Change one thing. Ridge regression, which is continuous in H, mends most failed fits, and "
+    "leaves under half as many as a truncated SVD, which is not continuous. Shrinking one unit a "
+    "millionfold, which brings H close to rank deficiency, makes most sound fits fail.",
 )
 def thesis(results: Results) -> Settings:
     survey = results["survey"]
+    ridge, truncated = survey["fails_with_ridge"], survey["fails_truncated"]
+    yield (
+        "ridge regression against truncation",
+        f"of {ridge.count()} failures, {ridge.sum():.0f} remain against {truncated.sum():.0f}",
+        ridge.mean() < 0.5 and ridge.sum() < truncated.sum() / 2,
+    )
     changes = {
-        "a ridge, given to failed fits": 1 - survey["fails_with_ridge"],
         "a unit shrunk on the training rows alone": survey["fails_shrunk_in_training"],
-        "a unit shrunk on the queries too": survey["fails_shrunk_everywhere"],
+        "a unit shrunk at the test points too": survey["fails_shrunk_everywhere"],
     }
-    for name, changed in changes.items():
-        yield (
-            name,
-            f"{changed.mean():.0%} of {changed.count()} fits "
-            + ("become sound" if "ridge" in name else "go from sound to failed"),
-            changed.mean() > 0.5,
-        )
+    for name, failed in changes.items():
+        text = f"{failed.mean():.0%} of {failed.count()} sound fits then fail"
+        yield name, text, failed.mean() > 0.5
 
 
 @claim(
@@ -174,8 +178,8 @@ def thesis(results: Results) -> Settings:
 )
 def degeneration(results: Results) -> Settings:
     fits = results["survey"].query("condition > 1e6")
-    high = fits["query_leverage"] >= 1
-    kinds = {"query leverage 1 or more": fits[high], "query leverage below 1": fits[~high]}
+    high = fits["test_leverage"] >= 1
+    kinds = {"test leverage 1 or more": fits[high], "test leverage below 1": fits[~high]}
     for name, chosen in ({"the whole survey": fits} | kinds).items():
         share = chosen["failed"].mean()
         yield name, f"{share:.0%} of {len(chosen)} fits", share > 0.5
@@ -184,15 +188,29 @@ def degeneration(results: Results) -> Settings:
 @claim(
     "Conclusion 5",
     "monitoring#A-survey-of-fits",
-    "One should monitor the pattern and the eigenvalue of the hidden matrix.",
+    "One should monitor the eigenvalue of the hidden matrix.",
     "The eigenvalue foretells a failure with an area under the ROC curve of 0.8 or more.",
 )
 def monitoring(results: Results) -> Settings:
+    return _areas(results, "smallest eigenvalue")
+
+
+@claim(
+    "Conclusion 5, the pattern",
+    "monitoring#A-survey-of-fits",
+    "One should monitor the pattern of the hidden matrix. (No measure of it is given.)",
+    "The smallest variance of a column of H foretells a failure with an area of 0.8 or more.",
+)
+def pattern(results: Results) -> Settings:
+    return _areas(results, "smallest column variance")
+
+
+def _areas(results: Results, monitor: str) -> Settings:
     for name, fits in results["survey"].groupby("data", sort=False):
-        area = auc(fits, "smallest eigenvalue")
-        best = auc(fits, "mean query leverage")
+        area = auc(fits, monitor)
+        best = auc(fits, "mean test leverage")
         yield (
             f"the {name} data",
-            f"{digits(area)}, against {digits(best)} for query leverage",
+            f"{digits(area)}, against {digits(best)} for test leverage",
             area >= 0.8,
         )

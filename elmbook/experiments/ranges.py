@@ -157,24 +157,24 @@ def _widened(results: Results, scale: float, *draw: str) -> tuple[str, bool]:
     "Fig. 2, upper",
     "initial-range#What-the-seeds-show",
     "With Normal(0, 5) and Normal(0, 10), most hidden values are 0 or 1.",
-    "At the narrower of the two, in the median, over half the values are within 0.05 of 0 or 1.",
+    "At the smaller of the two, in the median, over half the values are within 0.05 of 0 or 1.",
 )
 def saturation(results: Results) -> Settings:
-    for reading, scale in (("deviation", 5), ("variance", 5**0.5)):
+    for reading, scale in (("standard deviation", 5), ("variance", 5**0.5)):
         shares = range_fits(results, scale)["saturated"]
-        yield f"5 read as a {reading}", f"a share of {spread(shares)}", shares.median() > 0.5
+        yield f"5 read as a {reading}", f"a fraction of {spread(shares)}", shares.median() > 0.5
 
 
 @claim(
     "Fig. 2, lower",
     "initial-range#How-unstable",
-    "Wide ranges give an eigenvalue of almost zero and an unstable test error.",
+    "Large ranges give an eigenvalue of almost zero and an unstable test error.",
     "From Normal(0, 1) to Normal(0, 10), the median eigenvalue is divided by over 100, and the "
     "spread between the 10% and 90% points of test MSE is multiplied by over 10.",
 )
 def instability(results: Results) -> Settings:
     for scaling, inputs in (("minmax", "min-max"), ("standard", "standardised")):
-        for reading, scale in (("deviation", 10), ("variance", 10**0.5)):
+        for reading, scale in (("standard deviation", 10), ("variance", 10**0.5)):
             yield f"{inputs} inputs, 10 read as a {reading}", *_widened(results, scale, scaling)
 
 

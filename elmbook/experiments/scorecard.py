@@ -18,7 +18,7 @@ def four_causes(results: Results) -> Settings:
     by_width = widths.width_medians(results, "eigenvalue")["reduced"]
     by_layer = letters.by_fold(results, "singular_value").median() ** 2
     pairs = {
-        "deviation 1 to 10, min-max inputs": [
+        "range 1 to 10, min-max inputs": [
             ranges.range_fits(results, s)["eigenvalue"].median() for s in (1, 10)
         ],
         "10 to 150 units, on the reduced table": by_width[[10, 150]],
@@ -38,7 +38,7 @@ CLAIMS += [widths.falling_eigenvalue, widths.u_shape]
 CLAIMS += [outliers.numbers, outliers.flat_columns, outliers.learning]
 CLAIMS += [letters.uniform_values, letters.flat_units, letters.table_1]
 CLAIMS += [letters.mean_of_the_pseudoinverse, letters.accuracy]
-CLAIMS += [monitoring.degeneration, four_causes, monitoring.monitoring]
+CLAIMS += [monitoring.degeneration, four_causes, monitoring.monitoring, monitoring.pattern]
 OF_THE_PAPERS_DATA = [widths.falling_eigenvalue, outliers.numbers, letters.table_1]
 OF_THE_PAPERS_DATA += [letters.mean_of_the_pseudoinverse]
 

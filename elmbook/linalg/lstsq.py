@@ -35,7 +35,7 @@ def least_squares(
     T : array, n or n × t
         The targets. ``coef`` is then m, or m × t.
     alpha : float
-        The ridge. At 0 the answer is H†T.
+        The regularisation parameter. At 0 the answer is H†T.
     cutoff : float or None
         Singular values at most ``cutoff`` times the largest count as zero. None means
         max(n, m) times the machine epsilon. If H was computed in float32, give about 1e-6.

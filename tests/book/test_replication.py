@@ -108,7 +108,7 @@ def test_verdicts_follow_the_results(results):
 
 def test_verdict_names_the_conditions():
     assert verdict({"a": True, "b": True}) == "holds"
-    assert verdict({"a": False, "b": True}) == "holds under a condition: b"
+    assert verdict({"a": False, "b": True}) == "conditional: b"
 
 
 def test_an_experiment_runs_once_where_results_are_shared(tmp_path, monkeypatch):

@@ -95,7 +95,7 @@ def test_as_many_units_as_rows_warns_at_the_callers_line(intercept):
 def test_a_dead_unit_with_a_huge_weight_warns(rng):
     X = rng.random((500, 1))
     model = ELMRegressor.paper(2, init=([[1.0, 5.0]], [0.0, -25.0]))
-    with pytest.warns(RankWarning, match="dead unit's weight"):
+    with pytest.warns(RankWarning, match="saturated unit's weight"):
         model.fit(X, X[:, 0] ** 4)
 
 

@@ -100,7 +100,7 @@ def test_the_sample_of_the_first_release_opens_whole():
     regressor, classifier, rbm = stored["models"]
     assert_allclose(regressor.predict(X), stored["predict"], atol=1e-9)
     assert_allclose(regressor.leverage(X), stored["leverage"], atol=1e-9)
-    assert repr(regressor.report_) == stored["report"]
+    assert repr(regressor.report_) == stored["report"].replace("\nridge ", "\nalpha ")
     assert_array_equal(classifier.predict(X), stored["labels"])
     assert_allclose(rbm.transform(X), stored["transform"])
     assert_allclose(regressor.partial_fit(X, y).predict(X), stored["continued"], atol=0.1)
