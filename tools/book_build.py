@@ -192,13 +192,14 @@ def add_linked_files(site: Path) -> None:
 
 
 def prune_mathjax(folder: Path) -> None:
-    """Keep one of MathJax's many bundles, with its fonts, its extensions and its speech."""
+    """Keep one of MathJax's many bundles, with its fonts, its extensions and English speech."""
     for file in [
         *folder.glob("*.js"),
         *folder.glob("output/*.js"),
         *folder.glob("output/svg/**/*.js"),
+        *folder.glob("sre/mathmaps/*.json"),
     ]:
-        if file.name != "tex-chtml.js":
+        if file.stem not in ("tex-chtml", "base", "en", "nemeth"):
             file.unlink()
 
 

@@ -30,9 +30,7 @@ ADVICE = {  # for each kind of hidden layer
     "anchored": Advice("Lower `scale`.", "Raise `scale`."),
     "rbm": Advice("Use init='anchored' in its place.", "Try init=RBM(scale=1)."),
     "given": Advice("Give smaller weights.", "Give larger weights.", "Give fewer units"),
-    "none": Advice(
-        "Drop them, or give alpha > 0.", "Standardise the columns.", "Drop columns"
-    ),
+    "none": Advice("Drop them, or give alpha > 0.", "Standardise the columns.", "Drop columns"),
 }
 
 

@@ -393,7 +393,9 @@ def test_each_slide_fits_and_prints_on_one_page(page, number):
     expect(slide).to_be_in_viewport(ratio=0.99)
     before = slide.evaluate(DRAWN)
     page.keyboard.press("ArrowRight")
-    assert slide.evaluate(DRAWN) != before
+    page.wait_for_function(
+        f"([slide, old]) => ({DRAWN})(slide) != old", arg=[slide.element_handle(), before]
+    )
     page.emulate_media(media="print")
     printed = PdfReader(BytesIO(page.pdf(prefer_css_page_size=True)))
     assert len(printed.pages) == page.locator(".elm-slide").count()
@@ -523,14 +525,14 @@ def test_a_chapter_in_jupyterlab(lab, page, tmp_path):
     result = page.locator("summary", has_text="Show its result")
     scroll_to_cell(page, "answer(")
     expect(result).to_be_visible()
-    expect(page.get_by_text("the entry is 9.9e5")).to_be_hidden()
+    expect(page.get_by_text("the entry is 9.9")).to_be_hidden()
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
     expect(result).to_be_visible(timeout=90_000)
-    expect(page.get_by_text("the entry is 9.9e5")).to_be_hidden()
+    expect(page.get_by_text("the entry is 9.9")).to_be_hidden()
     expect(page.locator("p", has_text="It jumps where")).to_be_hidden()
     expect(page.get_by_text("entries = {")).to_be_hidden()
     expect(result).to_have_css("display", "list-item")
-    folded = page.get_by_text("the entry is 9.9e5")
+    folded = page.get_by_text("the entry is 9.9")
     for _ in range(5):  # JupyterLab scrolls by itself after a run, so a click can miss
         result.click()
         page.wait_for_timeout(1000)
