@@ -99,6 +99,7 @@ def test_verdicts_follow_the_results(results):
         "survey": survey.assign(
             failed=survey["failed"].sample(frac=1, random_state=0).to_numpy(),
             fails_with_ridge=1.0,
+            fails_truncated=1.0,
             fails_shrunk_in_training=0.0,
         ),
     }
