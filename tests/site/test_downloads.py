@@ -11,6 +11,11 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 OURS = [path for path in NOTEBOOKS if is_ours(read(path))]
+HIDE = """
+from importlib.machinery import PathFinder as _finder
+_find = _finder.find_spec
+_finder.find_spec = lambda name, *rest: None if name in {absent} else _find(name, *rest)
+"""
 
 
 def with_dependencies(name, found):
@@ -44,7 +49,6 @@ def test_a_download_has_all_that_it_needs(path, built, modules, tmp_path):
         if not installed & set(map(canonicalize_name, sources))
     } - {*sys.stdlib_module_names, "__pycache__"}
     assert "sphinx" in absent
-    # A module that is None cannot be imported.
-    notebook.cells[0].source = f"import sys; sys.modules |= dict.fromkeys({absent})"
+    notebook.cells[0].source = HIDE.format(absent=absent)
     nbclient.execute(notebook, cwd=tmp_path, timeout=900)
     assert not complaints(notebook)
