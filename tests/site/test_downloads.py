@@ -9,6 +9,7 @@ import pytest
 from chapters import NOTEBOOKS, complaints, is_ours, read
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+from running import share_results
 
 OURS = [path for path in NOTEBOOKS if is_ours(read(path))]
 HIDE = """
@@ -37,7 +38,9 @@ def modules():
 
 
 @pytest.mark.parametrize("path", OURS, ids=lambda path: path.stem)
-def test_a_download_has_all_that_it_needs(path, built, modules, tmp_path):
+def test_a_download_has_all_that_it_needs(path, built, modules, tmp_path, monkeypatch):
+    monkeypatch.setenv("ELMBOOK_RESULTS", "")  # so that it is restored afterwards
+    monkeypatch.setenv("ELMBOOK_RESULTS", str(share_results() / "results"))
     notebook = read(built / "notebooks" / path.name)
     named = notebook.cells[0].source.partition('"{wheel}"')[2]
     installed = set()
