@@ -9,7 +9,6 @@ import pytest
 from chapters import NOTEBOOKS, complaints, is_ours, read
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
-from running import share_results
 
 OURS = [path for path in NOTEBOOKS if is_ours(read(path))]
 HIDE = """
@@ -38,9 +37,7 @@ def modules():
 
 
 @pytest.mark.parametrize("path", OURS, ids=lambda path: path.stem)
-def test_a_download_has_all_that_it_needs(path, built, modules, tmp_path, monkeypatch):
-    monkeypatch.setenv("ELMBOOK_RESULTS", "")  # so that it is restored afterwards
-    monkeypatch.setenv("ELMBOOK_RESULTS", str(share_results() / "results"))
+def test_a_download_has_all_that_it_needs(path, built, modules, tmp_path):
     notebook = read(built / "notebooks" / path.name)
     named = notebook.cells[0].source.partition('"{wheel}"')[2]
     installed = set()
@@ -51,6 +48,7 @@ def test_a_download_has_all_that_it_needs(path, built, modules, tmp_path, monkey
         for module, sources in modules.items()
         if not installed & set(map(canonicalize_name, sources))
     } - {*sys.stdlib_module_names, "__pycache__"}
+    absent.discard("pyarrow")  # pandas is content without it, but the shared results are not
     assert "sphinx" in absent
     notebook.cells[0].source = HIDE.format(absent=absent)
     nbclient.execute(notebook, cwd=tmp_path, timeout=900)
