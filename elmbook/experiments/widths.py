@@ -125,11 +125,12 @@ def falling_eigenvalue(results: Results) -> Settings:
     "width#What-the-seeds-show",
     f"Test error falls and then rises, suffering beyond {PAPER_WIDTH['best']} units.",
     "The median test MSE at both 10 and 150 units is over 1.1 times its least value. "
-    "The best width is within a factor of 2 of the paper's.",
+    "On the house prices, the best width is within a factor of 2 of the paper's.",
 )
 def u_shape(results: Results) -> Settings:
+    own_table = results["width"].attrs.get("own table")
     for name, medians in width_medians(results, "mse").items():
         first, last = medians[[10, 150]] / medians.min()
         text = f"{first:.2f} and {last:.2f} times the least (at {medians.idxmin()} units)"
-        near = 0.5 <= medians.idxmin() / PAPER_WIDTH["best"] <= 2
+        near = own_table or 0.5 <= medians.idxmin() / PAPER_WIDTH["best"] <= 2
         yield _described(results, name), text, min(first, last) > 1.1 and near

@@ -271,3 +271,11 @@ def test_anatomy_takes_a_fit_apart_with_gamma_from_unseen_rows(smooth):
             "leverage": model.leverage(X[60:99]).mean(),
         }
     )
+
+
+@pytest.mark.parametrize(("own_table", "met"), [(True, True), (False, False)])
+def test_only_the_house_prices_are_held_to_the_papers_best_width(results, own_table, met):
+    fits = results["width"].assign(mse=lambda fits: 1 + abs(fits["units"] - 20))
+    fits.attrs = {"own table": own_table}
+    card = scorecard({"width": fits}).set_index("claim")
+    assert (card["verdict"]["Fig. 3, right"] == "holds") == met
